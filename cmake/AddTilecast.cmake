@@ -1,0 +1,107 @@
+# The functions that define Tilecast's libraries, tools and unit tests.
+
+# TableGen reads its include path from the directory.
+include_directories(SYSTEM ${LLVM_INCLUDE_DIRS} ${MLIR_INCLUDE_DIRS})
+include_directories(${PROJECT_SOURCE_DIR}/include)
+include_directories(SYSTEM ${PROJECT_BINARY_DIR}/include)
+
+add_compile_options(-Wall -Wextra -Wno-unused-parameter
+  -Wno-missing-field-initializers -fvisibility-inlines-hidden)
+if(TILECAST_WARNINGS_AS_ERRORS)
+  add_compile_options(-Werror)
+endif()
+if(NOT LLVM_ENABLE_RTTI)
+  add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-fno-rtti>)
+endif()
+# MLIR's headers call functions under `assert` that a release libMLIR lacks.
+if(NOT LLVM_ENABLE_ASSERTIONS)
+  add_compile_definitions(NDEBUG)
+endif()
+# Lets ccache reuse objects that were built on a precompiled header.
+if(CMAKE_CXX_COMPILER_ID MATCHES "Clang")
+  add_compile_options("SHELL:-Xclang -fno-pch-timestamp")
+endif()
+# A precompiled header serves only code built with its flags, so executables
+# are compiled like the libraries.
+set(CMAKE_CXX_COMPILE_OPTIONS_PIE ${CMAKE_CXX_COMPILE_OPTIONS_PIC})
+
+# Everything that TableGen writes; code above the IR waits for it.
+add_custom_target(TilecastGenerated)
+
+foreach(layer LLVM MLIR)
+  file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/Precompiled${layer}.cpp CONTENT "")
+  add_library(TilecastPrecompiled${layer} OBJECT
+    ${PROJECT_BINARY_DIR}/Precompiled${layer}.cpp)
+  target_precompile_headers(TilecastPrecompiled${layer} PRIVATE
+    ${CMAKE_CURRENT_LIST_DIR}/Precompiled${layer}.h)
+endforeach()
+
+# tilecast_use_headers(<target> <uses-mlir>)
+function(tilecast_use_headers target uses_mlir)
+  if(uses_mlir)
+    target_precompile_headers(${target} REUSE_FROM TilecastPrecompiledMLIR)
+    add_dependencies(${target} TilecastGenerated)
+  else()
+    target_precompile_headers(${target} REUSE_FROM TilecastPrecompiledLLVM)
+  endif()
+endfunction()
+
+# add_tilecast_library(<Name> <source>... [MLIR] [USES <Name>...])
+#
+# Defines Tilecast<Name> and its alias Tilecast::<Name>. A library below the IR
+# links no LLVM library: the executable picks the shared or the static one.
+function(add_tilecast_library name)
+  cmake_parse_arguments(ARG "MLIR" "" "USES" ${ARGN})
+  set(target Tilecast${name})
+  add_library(${target} STATIC ${ARG_UNPARSED_ARGUMENTS})
+  add_library(Tilecast::${name} ALIAS ${target})
+  target_include_directories(${target} INTERFACE
+    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+    $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>)
+  list(TRANSFORM ARG_USES PREPEND Tilecast::)
+  target_link_libraries(${target} PUBLIC ${ARG_USES})
+  if(ARG_MLIR)
+    target_link_libraries(${target} PUBLIC MLIR LLVM)
+  endif()
+  tilecast_use_headers(${target} ${ARG_MLIR})
+endfunction()
+
+# add_tilecast_executable(<name> <source>... [MLIR] [USES <Name>...])
+#
+# Defines an executable on the shared LLVM, and with MLIR on the shared MLIR.
+function(add_tilecast_executable name)
+  cmake_parse_arguments(ARG "MLIR" "" "USES" ${ARGN})
+  add_executable(${name} ${ARG_UNPARSED_ARGUMENTS})
+  list(TRANSFORM ARG_USES PREPEND Tilecast::)
+  target_link_libraries(${name} PRIVATE ${ARG_USES} LLVM)
+  if(ARG_MLIR)
+    target_link_libraries(${name} PRIVATE MLIR)
+  endif()
+  tilecast_use_headers(${name} ${ARG_MLIR})
+endfunction()
+
+# add_tilecast_unittest(<Name> <source>... [MLIR] [USES <Name>...])
+function(add_tilecast_unittest name)
+  set(target Tilecast${name}Tests)
+  add_tilecast_executable(${target} ${ARGN})
+  target_link_libraries(${target} PRIVATE GTest::gmock GTest::gtest_main)
+  set_target_properties(${target} PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  add_test(NAME ${name} COMMAND ${target})
+endfunction()
+
+# add_tilecast_tablegen(<name>): ends a run of mlir_tablegen() calls.
+macro(add_tilecast_tablegen name)
+  add_public_tablegen_target(Tilecast${name}IncGen)
+  add_dependencies(TilecastGenerated Tilecast${name}IncGen)
+  set(TABLEGEN_OUTPUT "")
+endmacro()
+
+# Adds every subdirectory that has a CMakeLists.txt.
+function(add_tilecast_subdirectories)
+  file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)
+  foreach(list ${lists})
+    get_filename_component(directory ${list} DIRECTORY)
+    add_subdirectory(${directory})
+  endforeach()
+endfunction()

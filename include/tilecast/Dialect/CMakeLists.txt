@@ -1,0 +1,18 @@
+set(LLVM_TARGET_DEFINITIONS Dialect.td)
+mlir_tablegen(Dialect.h.inc -gen-dialect-decls)
+mlir_tablegen(Dialect.cpp.inc -gen-dialect-defs)
+add_tilecast_tablegen(Dialect)
+
+file(GLOB attribute_files CONFIGURE_DEPENDS *Attrs.td)
+foreach(file ${attribute_files})
+  get_filename_component(name ${file} NAME_WE)
+  set(LLVM_TARGET_DEFINITIONS ${name}.td)
+  mlir_tablegen(${name}.h.inc -gen-attrdef-decls -attrdefs-dialect=tilecast)
+  mlir_tablegen(${name}.cpp.inc -gen-attrdef-defs -attrdefs-dialect=tilecast)
+  add_tilecast_tablegen(${name})
+endforeach()
+
+set(LLVM_TARGET_DEFINITIONS CostOpInterface.td)
+mlir_tablegen(CostOpInterface.h.inc -gen-op-interface-decls)
+mlir_tablegen(CostOpInterface.cpp.inc -gen-op-interface-defs)
+add_tilecast_tablegen(CostOpInterface)

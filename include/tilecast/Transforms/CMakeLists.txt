@@ -1,0 +1,8 @@
+file(GLOB pass_files CONFIGURE_DEPENDS *Passes.td)
+foreach(file ${pass_files})
+  get_filename_component(name ${file} NAME_WE)
+  string(REPLACE Passes "" group ${name})
+  set(LLVM_TARGET_DEFINITIONS ${name}.td)
+  mlir_tablegen(${name}.h.inc -gen-pass-decls -name ${group})
+  add_tilecast_tablegen(${name})
+endforeach()

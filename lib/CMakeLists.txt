@@ -1,0 +1,1 @@
+add_tilecast_subdirectories()

@@ -1,0 +1,5 @@
+add_library(TilecastPlugin MODULE Plugin.cpp)
+set_target_properties(TilecastPlugin PROPERTIES PREFIX "" DEFINE_SYMBOL "")
+target_link_libraries(TilecastPlugin PRIVATE Tilecast::Transforms)
+target_link_options(TilecastPlugin PRIVATE LINKER:-z,defs)
+tilecast_use_headers(TilecastPlugin TRUE)

@@ -1,0 +1,3 @@
+add_tilecast_library(Support
+  Files.cpp
+  )

@@ -1,0 +1,8 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+set(uses)
+foreach(name Dialect Analysis Codegen Selection Report Model)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/lib/${name}/CMakeLists.txt)
+    list(APPEND uses ${name})
+  endif()
+endforeach()
+add_tilecast_library(Transforms ${sources} MLIR USES ${uses})

@@ -1,0 +1,28 @@
+//===- Registration.cpp - Adding Tilecast to a compiler -------------------===//
+//
+// Part of Tilecast, under the Apache License v2.0 with LLVM Exceptions.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "tilecast/Transforms/Registration.h"
+
+#include "mlir/IR/DialectRegistry.h"
+#include "tilecast/Dialect/Dialect.h"
+
+#include <mutex>
+
+void tilecast::registerTilecast(mlir::DialectRegistry &registry) {
+  registry.insert<TilecastDialect>();
+}
+
+void tilecast::registerTilecastPasses() {
+  static std::once_flag once;
+  std::call_once(once, [] {
+    // Cost passes.
+
+    // Tile passes.
+
+    // Pipelines.
+  });
+}

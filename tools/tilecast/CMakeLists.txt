@@ -1,0 +1,8 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+set(uses)
+foreach(name Transforms Executor Calibration Bundle Packaging)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/lib/${name}/CMakeLists.txt)
+    list(APPEND uses ${name})
+  endif()
+endforeach()
+add_tilecast_executable(tilecast ${sources} MLIR USES ${uses})

@@ -1,0 +1,91 @@
+//===- Command.cpp - What the commands of `tilecast` share ----------------===//
+//
+// Part of Tilecast, under the Apache License v2.0 with LLVM Exceptions.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Command.h"
+
+#include "mlir/InitAllDialects.h"
+#include "mlir/InitAllExtensions.h"
+#include "mlir/Parser/Parser.h"
+#include "mlir/Target/LLVMIR/Dialect/All.h"
+#include "mlir/Tools/Plugins/DialectPlugin.h"
+#include "tilecast/Support/Files.h"
+#include "tilecast/Transforms/Registration.h"
+#include "llvm/Support/WithColor.h"
+
+using namespace llvm;
+using namespace tilecast;
+using namespace tilecast::tool;
+
+static cl::opt<bool> allowUnregisteredDialects(
+    "allow-unregistered-dialect",
+    cl::desc("Allow ops of dialects that are not registered"),
+    cl::sub(cl::SubCommand::getAll()), cl::cat(getCategory()));
+
+static cl::list<std::string>
+    dialectPlugins("load-dialect-plugin",
+                   cl::desc("Load dialects from a plugin library"),
+                   cl::value_desc("file"), cl::sub(cl::SubCommand::getAll()),
+                   cl::cat(getCategory()));
+
+static SmallVector<Command *> &getCommands() {
+  static SmallVector<Command *> commands;
+  return commands;
+}
+
+Command::Command(StringRef name, StringRef description, Run run)
+    : SubCommand(name, description), run(run) {
+  getCommands().push_back(this);
+}
+
+Command *Command::getSelected() {
+  for (Command *command : getCommands())
+    if (*command)
+      return command;
+  return nullptr;
+}
+
+cl::OptionCategory &tool::getCategory() {
+  static cl::OptionCategory category("Tilecast options");
+  return category;
+}
+
+LogicalResult tool::report(Error error) {
+  if (!error)
+    return success();
+  WithColor::error(errs(), "tilecast") << toString(std::move(error)) << '\n';
+  return failure();
+}
+
+Session::Session() : handler(sources, &context) {
+  context.allowUnregisteredDialects(allowUnregisteredDialects);
+  context.printOpOnDiagnostic(false);
+}
+
+mlir::OwningOpRef<mlir::ModuleOp> Session::load(StringRef path) {
+  if (sources.getNumBuffers() == 0) {
+    mlir::DialectRegistry registry;
+    mlir::registerAllDialects(registry);
+    mlir::registerAllExtensions(registry);
+    mlir::registerAllGPUToLLVMIRTranslations(registry);
+    registerTilecast(registry);
+    for (const std::string &file : dialectPlugins) {
+      Expected<mlir::DialectPlugin> plugin = mlir::DialectPlugin::load(file);
+      if (failed(report(plugin.takeError())))
+        return nullptr;
+      plugin->registerDialectRegistryCallbacks(registry);
+    }
+    context.appendDialectRegistry(registry);
+  }
+
+  Expected<std::string> text = readTextFile(path);
+  if (failed(report(text.takeError())))
+    return nullptr;
+  StringRef name = path == "-" ? "<stdin>" : path;
+  sources.AddNewSourceBuffer(MemoryBuffer::getMemBufferCopy(*text, name),
+                             SMLoc());
+  return mlir::parseSourceString<mlir::ModuleOp>(*text, &context, name);
+}
