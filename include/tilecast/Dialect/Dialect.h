@@ -9,6 +9,7 @@
 #define TILECAST_DIALECT_DIALECT_H
 
 #include "mlir/IR/Dialect.h"
+#include "mlir/IR/OpImplementation.h"
 
 #include "tilecast/Dialect/Dialect.h.inc"
 
