@@ -75,6 +75,14 @@ public:
   virtual void setValue(mlir::Value result, const sym::Expr &value) = 0;
   /// Says that `result` points somewhere into the buffer behind `source`.
   virtual void setViewOf(mlir::Value result, mlir::Value source) = 0;
+
+  /// How many threads share one vector value at `op`. It is 1, except in XeGPU
+  /// code that is written for a whole subgroup or workgroup.
+  unsigned getVectorGroup(mlir::Operation *op);
+
+private:
+  /// The answers of `getVectorGroup`, by function or launch.
+  llvm::SmallDenseMap<mlir::Operation *, unsigned, 2> vectorGroups;
 };
 
 /// Attaches `CostOpInterface` to the ops of the upstream dialects.
