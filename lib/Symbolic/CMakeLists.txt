@@ -1,0 +1,15 @@
+add_tilecast_library(Symbolic
+  Division.cpp
+  Enumerate.cpp
+  Expr.cpp
+  Functions.cpp
+  Parser.cpp
+  Printer.cpp
+  Range.cpp
+  Rational.cpp
+  Substitute.cpp
+  Sum.cpp
+  SumProblem.cpp
+  SumSolver.cpp
+  Tape.cpp
+  )

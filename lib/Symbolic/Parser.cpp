@@ -1,0 +1,259 @@
+//===- Parser.cpp - Expressions from text ---------------------------------===//
+//
+// Part of Tilecast, under the Apache License v2.0 with LLVM Exceptions.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+//   sum     := product (('+' | '-') product)*
+//   product := '-'? power (('*' power) | ('/' integer))*
+//   power   := primary ('^' integer)?
+//   primary := integer | name | name '(' sum (',' sum)* ')' | '(' sum ')'
+//            | '[' sum ('<' | '<=' | '==' | '>=' | '>') sum ']'
+//            | 'sum' '(' name '<' sum ':' sum ')'
+//
+//===----------------------------------------------------------------------===//
+
+#include "tilecast/Symbolic/Parser.h"
+
+#include "Storage.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSwitch.h"
+
+using namespace llvm;
+using namespace tilecast;
+using namespace tilecast::sym;
+using namespace tilecast::sym::detail;
+
+static constexpr unsigned maxDepth = 300;
+static constexpr uint64_t maxSize = 1000000;
+static constexpr unsigned maxPower = 64;
+/// Bounds the digits that nested powers of a constant can reach.
+static constexpr unsigned maxCoefficientBits = 8192;
+
+namespace {
+/// After an error every method returns 0 without reading further.
+class Parser {
+public:
+  using Lookup = function_ref<std::optional<Symbol>(StringRef)>;
+  Parser(StringRef text, Lookup lookup)
+      : text(text), rest(text), lookup(lookup) {}
+
+  Expected<Expr> parse() {
+    Expr result = parseSum();
+    if (!rest.ltrim().empty())
+      fail("expected an operator");
+    if (!error.empty())
+      return createStringError(error);
+    return result;
+  }
+
+private:
+  Expr fail(const Twine &message) {
+    if (error.empty())
+      error = (message + " at character " +
+               Twine(text.size() - rest.ltrim().size() + 1))
+                  .str();
+    rest = {};
+    return 0;
+  }
+
+  bool consume(StringRef token) {
+    rest = rest.ltrim();
+    return rest.consume_front(token);
+  }
+
+  void expect(StringRef token) {
+    if (!consume(token))
+      fail("expected '" + token + "'");
+  }
+
+  StringRef take(function_ref<bool(char)> belongs) {
+    rest = rest.ltrim();
+    StringRef token = rest.take_while(belongs);
+    rest = rest.drop_front(token.size());
+    return token;
+  }
+
+  StringRef takeName() {
+    return take([](char c) { return isAlnum(c) || c == '_' || c == '.'; });
+  }
+
+  Rational parseInteger() {
+    if (std::optional<Rational> value = Rational::parse(take(isDigit)))
+      return *value;
+    fail("expected an integer");
+    return 1;
+  }
+
+  /// Multiplies, unless the product could be too large.
+  Expr multiply(const Expr &a, const Expr &b) {
+    uint64_t size = uint64_t{a.getSize()} * (b.getTerms().size() + 1) +
+                    uint64_t{b.getSize()} * (a.getTerms().size() + 1);
+    work += size;
+    if (size > maxSize || work > 10 * maxSize || isHuge(a) || isHuge(b))
+      return fail("the expression is too large");
+    return a * b;
+  }
+
+  static bool isHuge(const Expr &expr) {
+    static const Integer limit = getPowerOfTwo(maxCoefficientBits);
+    auto exceeds = [](const Rational &value) {
+      return abs(value.getNumerator()) > limit ||
+             value.getDenominator() > limit;
+    };
+    return exceeds(expr.getConstantTerm()) ||
+           any_of(expr.getTerms(),
+                  [&](const Term &term) { return exceeds(term.coefficient); });
+  }
+
+  Expr parseSum() {
+    if (++depth > maxDepth)
+      return fail("the expression is nested too deep");
+    Rational constant;
+    SmallVector<Term, 2> terms;
+    bool isNegated = false;
+    do {
+      Expr product = isNegated ? -parseProduct() : parseProduct();
+      constant += product.getConstantTerm();
+      append_range(terms, product.getTerms());
+      isNegated = consume("-");
+    } while (isNegated || consume("+"));
+    --depth;
+    return collect(constant, std::move(terms));
+  }
+
+  Expr parseProduct() {
+    Expr product = consume("-") ? -parsePower() : parsePower();
+    while (true) {
+      if (consume("*")) {
+        product = multiply(product, parsePower());
+      } else if (consume("/")) {
+        Rational divisor = parseInteger();
+        if (divisor.isZero())
+          return fail("division by zero");
+        product = multiply(product, Rational(1) / divisor);
+      } else {
+        return product;
+      }
+    }
+  }
+
+  Expr parsePower() {
+    Expr base = parsePrimary();
+    if (!consume("^"))
+      return base;
+    Rational exponent = parseInteger();
+    if (exponent > maxPower)
+      return fail("the exponent is too large");
+    Expr power = 1;
+    for (int64_t i = 0; i < exponent; ++i)
+      power = multiply(power, base);
+    return power;
+  }
+
+  /// Parses the operand of a function, which takes integers only.
+  Expr parseOperand() {
+    Expr operand = parseSum();
+    if (operand.dependsOn(SymbolKind::Chance))
+      return fail("a share cannot be the operand of a function");
+    return operand;
+  }
+
+  Expr parsePrimary() {
+    if (consume("(")) {
+      Expr inner = parseSum();
+      expect(")");
+      return inner;
+    }
+    if (consume("["))
+      return parseComparison();
+    if (!rest.empty() && isDigit(rest.front()))
+      return parseInteger();
+    StringRef name = takeName();
+    if (name.empty())
+      return fail("expected a number, a name, '(' or '['");
+    if (consume("("))
+      return name == "sum" ? parseOpenSum() : parseCall(name);
+    for (const Symbol &index : reverse(indices))
+      if (index.getName() == name)
+        return index;
+    if (std::optional<Symbol> symbol = lookup(name))
+      return *symbol;
+    return fail("unknown symbol '" + name + "'");
+  }
+
+  Expr parseComparison() {
+    Expr a = parseOperand();
+    StringRef relation =
+        take([](char c) { return StringRef("<=>").contains(c); });
+    if (!is_contained({"<", "<=", "==", ">=", ">"}, relation))
+      return fail("expected a comparison");
+    Expr b = parseOperand();
+    expect("]");
+    if (relation == "==")
+      return isEqual(a, b);
+    if (relation.starts_with(">"))
+      std::swap(a, b);
+    return relation.ends_with("=") ? isLessEqual(a, b) : isLess(a, b);
+  }
+
+  Expr parseOpenSum() {
+    StringRef name = takeName();
+    if (name.empty() || isDigit(name.front()))
+      return fail("expected the name of the sum's index");
+    expect("<");
+    Expr count = parseOperand();
+    expect(":");
+    indices.push_back(getIndexBelow(name, count));
+    Expr body = parseSum();
+    expect(")");
+    return apply(AtomKind::Sum, {indices.pop_back_val(), count, body});
+  }
+
+  Expr parseCall(StringRef name) {
+    using Unary = Expr (*)(const Expr &);
+    using Binary = Expr (*)(const Expr &, const Expr &);
+    Unary unary = StringSwitch<Unary>(name)
+                      .Case("pow2", pow2)
+                      .Case("bitwidth", bitWidth)
+                      .Default(nullptr);
+    Binary binary = StringSwitch<Binary>(name)
+                        .Case("floordiv", sym::floorDiv)
+                        .Case("ceildiv", sym::ceilDiv)
+                        .Case("mod", sym::mod)
+                        .Case("min", sym::min)
+                        .Case("max", sym::max)
+                        .Case("and", bitAnd)
+                        .Default(nullptr);
+    if (!unary && !binary)
+      return fail("unknown function '" + name + "'");
+    Expr first = parseOperand();
+    if (unary) {
+      expect(")");
+      return unary(first);
+    }
+    expect(",");
+    Expr second = parseOperand();
+    expect(")");
+    Expr result = binary(first, second);
+    return result.getSize() > maxSize ? fail("the expression is too large")
+                                      : result;
+  }
+
+  StringRef text;
+  StringRef rest;
+  Lookup lookup;
+  /// The indices of the sums around the current position.
+  SmallVector<Symbol> indices;
+  std::string error;
+  unsigned depth = 0;
+  uint64_t work = 0;
+};
+} // namespace
+
+Expected<Expr>
+sym::parseExpr(StringRef text,
+               function_ref<std::optional<Symbol>(StringRef)> lookup) {
+  return Parser(text, lookup).parse();
+}

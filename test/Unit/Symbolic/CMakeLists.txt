@@ -1,0 +1,5 @@
+add_tilecast_unittest(Symbolic
+  ExprTest.cpp
+  PropertyTest.cpp
+  SumTest.cpp
+  USES Symbolic)
