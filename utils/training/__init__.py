@@ -1,0 +1,1 @@
+"""The kernels and launches that Tilecast's time models are fitted on."""
