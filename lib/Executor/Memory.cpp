@@ -1,0 +1,133 @@
+//===- Memory.cpp - Buffers, and who has accessed them --------------------===//
+//
+// Part of Tilecast, under the Apache License v2.0 with LLVM Exceptions.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Memory.h"
+
+using namespace tilecast::exec;
+
+unsigned Memory::adopt(std::shared_ptr<std::vector<char>> storage,
+                       Space space) {
+  for (auto [id, buffer] : llvm::enumerate(buffers))
+    if (buffer.storage == storage)
+      return id;
+  Buffer &buffer = buffers.emplace_back();
+  buffer.data = storage->data();
+  buffer.size = storage->size();
+  buffer.space = space;
+  buffer.alignment = driverAlignment;
+  buffer.storage = std::move(storage);
+  freeBytes -= std::min(freeBytes, buffer.size);
+  return buffers.size() - 1;
+}
+
+std::optional<unsigned> Memory::allocate(uint64_t bytes, Space space,
+                                         uint64_t alignment) {
+  uint64_t needed = llvm::SaturatingAdd<uint64_t>(
+      bytes, unusedIds.empty() ? sizeof(Buffer) : 0);
+  if (needed > freeBytes)
+    return std::nullopt;
+  freeBytes -= needed;
+  if (unusedIds.empty()) {
+    unusedIds.push_back(buffers.size());
+    buffers.emplace_back();
+  }
+  unsigned id = unusedIds.back();
+  unusedIds.pop_back();
+
+  Buffer &buffer = buffers[id];
+  buffer.storage = std::make_shared<std::vector<char>>(bytes, char(-1));
+  buffer.data = buffer.storage->data();
+  buffer.size = bytes;
+  buffer.space = space;
+  buffer.isFreed = false;
+  buffer.alignment = alignment;
+  return id;
+}
+
+void Memory::free(unsigned id) {
+  freeBytes += buffers[id].size;
+  buffers[id] = Buffer();
+  buffers[id].isFreed = true;
+}
+
+void Memory::recycle(unsigned id) {
+  free(id);
+  unusedIds.push_back(id);
+}
+
+bool Memory::beginBlock(unsigned numThreads) {
+  blockThreads = numThreads;
+  blockStamp = nextStamp;
+  return beginPhase();
+}
+
+bool Memory::beginPhase() {
+  phaseStamp = nextStamp;
+  nextStamp += 2 * uint64_t(blockThreads);
+  return nextStamp <= UINT32_MAX;
+}
+
+void Memory::endLaunch() {
+  for (unsigned id : trackedIds)
+    decltype(Buffer::cells)().swap(buffers[id].cells);
+  trackedIds.clear();
+  nextStamp = 2;
+}
+
+/// Gives `buffer` cells of `1 << shift` bytes, with the traces that it had.
+static void splitCells(Buffer &buffer, unsigned shift) {
+  decltype(buffer.cells) cells(llvm::divideCeil(buffer.size, 1U << shift));
+  if (!buffer.cells.empty())
+    for (auto [index, cell] : llvm::enumerate(cells))
+      cell = buffer.cells[index >> (buffer.cellShift - shift)];
+  buffer.cells = std::move(cells);
+  buffer.cellShift = shift;
+}
+
+std::optional<Hazard> Memory::track(Buffer &buffer, uint64_t offset,
+                                    unsigned shift, unsigned count,
+                                    AccessKind kind, uint32_t access) {
+  if (buffer.cells.empty())
+    trackedIds.push_back(&buffer - buffers.data());
+  if (buffer.cells.empty() || shift < buffer.cellShift)
+    splitCells(buffer, shift);
+
+  // Each block has shared memory of its own, so other blocks left no trace.
+  bool isShared = buffer.space == Space::Shared;
+  auto races = [&](uint32_t other) {
+    return other >= phaseStamp ? other != stamp
+                               : !isShared && other && other < blockStamp;
+  };
+
+  auto *cell = &buffer.cells[offset >> buffer.cellShift];
+  for (auto *end = cell + (count << (shift - buffer.cellShift)); cell != end;
+       ++cell) {
+    for (AccessKind earlier :
+         {AccessKind::Write, AccessKind::Atomic, AccessKind::Read}) {
+      const Trace &trace = (*cell)[unsigned(earlier)];
+      if ((earlier == kind && kind != AccessKind::Write) || !races(trace.stamp))
+        continue;
+      if (trace.stamp < phaseStamp)
+        return Hazard{Hazard::OtherBlock, earlier, trace.access};
+      Hazard hazard{Hazard::SameBlock, earlier, trace.access};
+      if (trace.stamp != (stamp | 1))
+        hazard.thread = (trace.stamp - phaseStamp) / 2;
+      return hazard;
+    }
+    if (isShared && kind != AccessKind::Write &&
+        (*cell)[unsigned(AccessKind::Write)].stamp < blockStamp)
+      return Hazard{Hazard::Unwritten};
+
+    // Whatever would race with this access also races with a trace that stays.
+    Trace &trace = (*cell)[unsigned(kind)];
+    if (races(trace.stamp))
+      trace.stamp |= 1;
+    else
+      trace = {stamp, access};
+  }
+  return std::nullopt;
+}

@@ -1,0 +1,149 @@
+//===- Program.h - The bytecode that the executor runs --------------------===//
+//
+// Part of Tilecast, under the Apache License v2.0 with LLVM Exceptions.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// Every instruction works on scalars in registers. A vector is a register for
+// each element, and a memref a register for each field of its descriptor, so
+// that views and shuffles of elements mostly cost nothing at run time. Calls
+// are inlined, and constants are registers that nothing writes.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TILECAST_LIB_EXECUTOR_PROGRAM_H
+#define TILECAST_LIB_EXECUTOR_PROGRAM_H
+
+#include "Memory.h"
+#include "Scalar.h"
+#include "tilecast/Executor/Executor.h"
+
+#include <functional>
+
+namespace tilecast::exec {
+
+using Reg = uint32_t;
+using Regs = llvm::SmallVector<Reg, 4>;
+
+/// The registers with which every routine starts. Ids and sizes have one for
+/// each axis.
+enum FixedReg : uint8_t {
+  Zero = 0,
+  ThreadId = 1,
+  BlockId = 4,
+  BlockSize = 7,
+  GridSize = 10,
+  DynamicSharedBuffer = 13,
+  DynamicSharedBytes,
+  NumFixedRegs,
+};
+
+/// A function's `target` is the register of its result. For the others:
+///
+///   Tick        counts a run of the segment `target`
+///   Reserve     stops unless a * b steps are left
+///   Require     faults with the message `target` unless a holds
+///   Jump        goes to `target`
+///   JumpIfZero  does so if a is zero
+///   Repeat      adds c to b, lowers a by one, and does so unless a is now zero
+///   Load, Store make the access `target`
+///   Allocate    makes the allocation `target`
+///   Free        frees the buffer a
+///   Launch      makes the launch `target`
+///   Meet        suspends the thread at the collective `target`
+struct Instruction {
+  Opcode opcode;
+  Format format;
+  uint32_t target = 0;
+  Reg a = Zero;
+  Reg b = Zero;
+  Reg c = Zero;
+};
+
+/// Instructions that run from first to last, and what the IR does in them.
+struct Segment {
+  uint64_t steps = 0;
+  Counts counts;
+};
+
+/// A load or store of consecutive scalars.
+struct Access {
+  struct Dimension {
+    Reg index;
+    Reg size;
+    Reg stride;
+  };
+
+  AccessKind kind = AccessKind::Read;
+  Format format;
+  /// The access is made unless this is zero.
+  Reg guard = Zero;
+  Reg buffer = Zero;
+  /// In bytes; `offset` and the strides are in elements.
+  Reg base = Zero;
+  Reg offset = Zero;
+  unsigned elementBytes = 0;
+  /// How many elements of the last dimension are covered.
+  unsigned extent = 1;
+  uint64_t alignment = 1;
+  llvm::SmallVector<Dimension, 3> dimensions;
+  Regs values;
+  mlir::Operation *op = nullptr;
+};
+
+struct Allocation {
+  Reg result;
+  Reg bytes;
+  Space space;
+  uint64_t alignment;
+};
+
+struct Launch {
+  /// An index into `Program::kernels`.
+  unsigned kernel = 0;
+  /// Pairs of a register of the kernel and the host's that it is set from.
+  llvm::SmallVector<std::pair<Reg, Reg>> inputs;
+};
+
+/// An op that threads execute together.
+struct Collective {
+  enum class Scope : uint8_t { Subgroup, Block };
+  Scope scope = Scope::Block;
+  /// In a subgroup: how many of the first lanes must take part.
+  Reg width = Zero;
+  /// Computes the results, given each thread's registers, or null for a lane
+  /// that takes no part. Returns what is wrong, if anything is.
+  std::function<std::optional<std::string>(llvm::ArrayRef<Word *>)> exchange;
+  /// Whether accesses before it are ordered with those after it.
+  bool isBarrier = false;
+};
+
+/// The host's code, or a kernel's.
+struct Routine {
+  std::vector<Instruction> code;
+  /// For each instruction, the op that it came from.
+  std::vector<mlir::Operation *> ops;
+  /// The registers at the start.
+  std::vector<Word> registers;
+  std::vector<Segment> segments;
+};
+
+struct Program {
+  Routine host;
+  std::vector<Routine> kernels;
+  std::vector<Access> accesses;
+  std::vector<Allocation> allocations;
+  std::vector<Launch> launches;
+  std::vector<Collective> collectives;
+  std::vector<std::string> messages;
+};
+
+/// Runs `program`, and sets all of `execution` but its results. Returns the
+/// host's registers at the end.
+std::vector<Word> runProgram(const Program &program, Memory &memory,
+                             const Options &options, Execution &execution);
+
+} // namespace tilecast::exec
+
+#endif // TILECAST_LIB_EXECUTOR_PROGRAM_H
