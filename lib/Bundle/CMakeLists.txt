@@ -1,0 +1,5 @@
+add_tilecast_library(Bundle
+  Bundle.cpp
+  Measurement.cpp
+  USES Support
+  )

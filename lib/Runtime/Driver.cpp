@@ -1,0 +1,106 @@
+//===- Driver.cpp - The CUDA driver and cuBLAS, loaded at run time --------===//
+//
+// Part of Tilecast, under the Apache License v2.0 with LLVM Exceptions.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Driver.h"
+
+#include "tilecast/Support/Error.h"
+
+#include <dlfcn.h>
+
+using namespace llvm;
+using namespace tilecast;
+using namespace tilecast::runtime;
+
+char CudaError::ID;
+
+template <typename Pointer>
+static Error resolve(void *library, const char *name, Pointer &address) {
+  address = reinterpret_cast<Pointer>(dlsym(library, name));
+  if (!address)
+    return makeError("CUDA is too old: it has no {0}", name);
+  return Error::success();
+}
+
+Error Driver::check(int code, const char *name) const {
+  if (code == 0)
+    return Error::success();
+  const char *text = nullptr;
+  getErrorName(code, &text);
+  return make_error<CudaError>(
+      code, formatv("{0} gave {1}", name, text ? text : std::to_string(code)));
+}
+
+Error Driver::findDevice() {
+  constexpr int capabilityMajor = 75, capabilityMinor = 76;
+  char name[256] = {};
+  int major = 0, minor = 0;
+  TILECAST_TRY(cuInit(0));
+  TILECAST_TRY(cuDeviceGet(&device, 0));
+  TILECAST_TRY(cuDeviceGetName(name, sizeof(name) - 1, device));
+  TILECAST_TRY(cuDeviceGetAttribute(&major, capabilityMajor, device));
+  TILECAST_TRY(cuDeviceGetAttribute(&minor, capabilityMinor, device));
+  deviceName = name;
+  computeCapability = 10 * major + minor;
+  return cuDeviceTotalMem(&memoryBytes, device);
+}
+
+Expected<std::unique_ptr<Driver>> Driver::load() {
+  void *library = dlopen("libcuda.so.1", RTLD_NOW);
+  if (!library)
+    return makeError("no GPU: the NVIDIA driver is not installed ({0})",
+                     dlerror());
+  auto driver = std::make_unique<Driver>();
+  TILECAST_TRY(resolve(library, "cuGetErrorName", driver->getErrorName));
+#define TILECAST_RESOLVE(name, suffix, ...)                                    \
+  TILECAST_TRY(resolve(library, #name suffix, driver->name.address));
+  TILECAST_DRIVER_FUNCTIONS(TILECAST_RESOLVE)
+#undef TILECAST_RESOLVE
+  if (Error error = driver->findDevice())
+    return makeError("no GPU: {0}", toString(std::move(error)));
+  return driver;
+}
+
+Expected<Cublas> Cublas::load() {
+  void *library = nullptr;
+  for (const char *name : {"libcublas.so.13", "libcublas.so.12", "libcublas.so",
+                           "/usr/local/cuda/lib64/libcublas.so"})
+    if (!library)
+      library = dlopen(name, RTLD_NOW);
+  if (!library)
+    return makeError("cannot load cuBLAS; add its folder to LD_LIBRARY_PATH");
+  Cublas cublas;
+  TILECAST_TRY(resolve(library, "cublasCreate_v2", cublas.create));
+  TILECAST_TRY(resolve(library, "cublasSetStream_v2", cublas.setStream));
+  TILECAST_TRY(resolve(library, "cublasSetWorkspace_v2", cublas.setWorkspace));
+  TILECAST_TRY(resolve(library, "cublasSgemm_v2", cublas.sgemm));
+  return cublas;
+}
+
+static Error checkCublas(int status) {
+  return status == 0 ? Error::success()
+                     : makeError("cuBLAS gave status {0}", status);
+}
+
+Error Cublas::attach(const Driver &driver, Handle stream) {
+  // With a workspace of its own, cuBLAS allocates nothing inside a graph.
+  constexpr size_t workspaceBytes = 32 << 20;
+  DevicePointer workspace = 0;
+  TILECAST_TRY(driver.cuMemAlloc(&workspace, workspaceBytes));
+  TILECAST_TRY(checkCublas(create(&handle)));
+  TILECAST_TRY(checkCublas(setStream(handle, stream)));
+  return checkCublas(setWorkspace(handle, workspace, workspaceBytes));
+}
+
+Error Cublas::multiply(int m, int n, int k, DevicePointer a, bool transposeA,
+                       DevicePointer b, bool transposeB, float beta,
+                       DevicePointer c) const {
+  // cuBLAS is column-major, so it computes the transpose of c, from b and a.
+  const float alpha = 1;
+  return checkCublas(sgemm(handle, transposeB, transposeA, n, m, k, &alpha, b,
+                           transposeB ? k : n, a, transposeA ? m : k, &beta, c,
+                           n));
+}
