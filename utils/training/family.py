@@ -92,9 +92,11 @@ class Family:
                     workload.kernels[name] = text
                 label = f"{self.name}/{spell(problem)}"
                 labels = {"family": family, "group": self.group, "problem": label}
-                workload.problems.setdefault(label, []).append(
-                    {**labels, "variant": spell(variant), "kernel": name, **launch}
-                )
+                launches = workload.problems.setdefault(label, [])
+                launch = {"kernel": name, **launch}
+                # Variants that differ in their largest grid coincide on a small problem.
+                if not any(launch.items() <= other.items() for other in launches):
+                    launches.append({**labels, "variant": spell(variant), **launch})
         return workload
 
 

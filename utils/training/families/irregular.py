@@ -42,8 +42,8 @@ def embedding_bag(k: Kernel, team: Pair, width: int) -> None:
             out[bag, j] = partial
 
 
-@family("scatter", "n entries", LOOKUPS, small=(333, 50), style=Style(index_type=I32),
-        block=ANY_BLOCKS, grid=GRIDS)  # fmt: skip
+@family("scatter", "n entries", LOOKUPS[1:], small=(333, 50), style=Style(index_type=I32),
+        variants=26, block=ANY_BLOCKS, grid=GRIDS)  # fmt: skip
 def scatter_add(k: Kernel, block: int, grid: int) -> None:
     n, entries = k.sizes("n entries")
     indices = k.buffer(n, type=I32, min=0, max=entries - 1)
@@ -53,9 +53,9 @@ def scatter_add(k: Kernel, block: int, grid: int) -> None:
 
 
 @family("scatter", "n bins",
-        [(5000, 64), (100_000, 16), (300_000, 2048), (M, 256), (2_000_000, 10), (4 * M, 1000),
+        [(60_000, 64), (200_000, 16), (300_000, 2048), (M, 256), (2_000_000, 10), (4 * M, 1000),
          (12_000_000, 256), (24 * M, 2048)],
-        small=(333, 10), variants=24,
+        small=(333, 10), variants=26,
         block=BLOCKS, grid=GRIDS[:-1], copies=(0, 1, 4))  # fmt: skip
 def histogram(k: Kernel, block: int, grid: int, copies: int) -> None:
     """Counts in `copies` shared histograms, or with none in the global one."""

@@ -83,7 +83,7 @@ def batch_norm(k: Kernel, block: int, items: int, layout: str) -> None:
 
 
 @family("optimizer", "n", [2000, 50_000, 300_000, 800_000, 1_500_004, 3 * M, 9_000_000, 24 * M],
-        small=1100, style=Style(aligned=False),
+        small=1100, style=Style(aligned=False), variants=24,
         block=ANY_BLOCKS, grid=GRIDS, width=(1, 2, 4))  # fmt: skip
 def adam(k: Kernel, block: int, grid: int, width: int) -> None:
     (n,) = k.sizes("n")
@@ -144,9 +144,10 @@ def horner_double(k: Kernel, block: int, items: int, unroll: int) -> None:
 
 
 @family("hash", "n rounds",
-        [(1000, 10), (3000, 3000), (70_000, 7), (200_000, 200), (M, 10), (1_500_000, 100),
+        [(30_000, 10), (40_000, 3000), (70_000, 7), (200_000, 200), (M, 10), (1_500_000, 100),
          (8 * M, 4), (6_000_000, 64), (40 * M, 10)],
-        small=(333, 3), style=Style(index_type=I32), block=ANY_BLOCKS, grid=GRIDS)  # fmt: skip
+        small=(333, 3), style=Style(index_type=I32), variants=28,
+        block=ANY_BLOCKS, grid=GRIDS)  # fmt: skip
 def random_bits(k: Kernel, block: int, grid: int) -> None:
     n, rounds = k.sizes("n rounds")
     out = k.buffer(n)

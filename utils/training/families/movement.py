@@ -54,7 +54,7 @@ def transpose_shared(k: Kernel, size: int, height: int, padding: int) -> None:
 
 
 @family("permute", "outer first second inner",
-        [(1, 50, 12, 16), (8, 3, 50_176, 1), (4, 197, 12, 64), (32, 64, 784, 1), (2, 900, 700, 2),
+        [(2, 50, 12, 64), (8, 3, 50_176, 1), (4, 197, 12, 64), (32, 64, 784, 1), (2, 900, 700, 2),
          (16, 512, 16, 40), (64, 56, 56, 24), (8, 2048, 32, 64), (100, 300, 200, 4)],
         small=(2, 5, 7, 3), style=Style(index_type=I32), variants=24,
         block=ANY_BLOCKS, grid=GRIDS[2:], coalesced=("loads", "stores"))  # fmt: skip

@@ -37,7 +37,7 @@ def launch_teams(k: Kernel, rows: Value, team: Pair) -> tuple[Value, Value]:
     return row.min(rows - 1), row < rows
 
 
-@family("reduce-all", "n", LENGTHS, small=1100, variants=24,
+@family("reduce-all", "n", LENGTHS, small=1100, variants=32,
         block=BLOCKS, grid=GRIDS, width=(1, 4), method=(*METHODS, "warp"))  # fmt: skip
 def sum_all(k: Kernel, block: int, grid: int, width: int, method: str) -> None:
     (n,) = k.sizes("n")
