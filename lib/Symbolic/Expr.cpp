@@ -236,7 +236,7 @@ Symbol sym::getSymbol(StringRef name, SymbolKind kind, Range range) {
                             kind == SymbolKind::Chance ? Range{0, 1} : range);
 }
 
-Symbol sym::detail::getIndexBelow(StringRef name, const Expr &count) {
+Symbol sym::getIndexBelow(StringRef name, const Expr &count) {
   Range range = Range::atLeast(0);
   if (std::optional<int64_t> most = count.getRange().max)
     range.max = std::max<int64_t>(*most, 1) - 1;
@@ -326,6 +326,34 @@ SmallVector<Symbol> Expr::getSymbols() const {
     return a.getName() < b.getName();
   });
   return found;
+}
+
+std::optional<SmallVector<Expr, 2>> sym::getCoefficients(const Expr &expr,
+                                                         const Atom &atom) {
+  SmallVector<Symbol> symbols = {atom};
+  if (atom.getKind() != AtomKind::Symbol)
+    symbols = Expr(atom).getSymbols();
+  SmallVector<SmallVector<Term, 2>, 2> byPower(1);
+  for (const Term &term : expr.getTerms()) {
+    Term rest{term.coefficient, {}};
+    for (const Atom &factor : term.factors) {
+      if (factor == atom)
+        continue;
+      if (any_of(symbols, [&](const Symbol &symbol) {
+            return dependsOn(factor, symbol);
+          }))
+        return std::nullopt;
+      rest.factors.push_back(factor);
+    }
+    size_t power = term.factors.size() - rest.factors.size();
+    byPower.resize(std::max(byPower.size(), power + 1));
+    byPower[power].push_back(std::move(rest));
+  }
+  SmallVector<Expr, 2> coefficients;
+  for (SmallVector<Term, 2> &terms : byPower)
+    coefficients.push_back(collect(
+        coefficients.empty() ? expr.getConstantTerm() : 0, std::move(terms)));
+  return coefficients;
 }
 
 bool Expr::operator==(const Expr &other) const {

@@ -70,9 +70,6 @@ Expr replaceAtom(const Expr &expr, const Atom &atom, const Expr &value);
 Expr mapAtoms(const Expr &expr,
               llvm::function_ref<std::optional<Expr>(const Atom &)> replace);
 
-/// An `Index` symbol for the values from 0 to `count - 1`.
-Symbol getIndexBelow(llvm::StringRef name, const Expr &count);
-
 } // namespace tilecast::sym::detail
 
 #endif // TILECAST_LIB_SYMBOLIC_STORAGE_H

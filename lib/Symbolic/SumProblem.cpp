@@ -15,29 +15,6 @@ using namespace tilecast;
 using namespace tilecast::sym;
 using namespace tilecast::sym::detail;
 
-std::optional<SmallVector<Expr, 2>>
-sym::detail::getCoefficients(const Expr &expr, const Symbol &symbol) {
-  SmallVector<SmallVector<Term, 2>, 2> byPower(1);
-  for (const Term &term : expr.getTerms()) {
-    Term rest{term.coefficient, {}};
-    for (const Atom &factor : term.factors) {
-      if (factor == symbol)
-        continue;
-      if (dependsOn(factor, symbol))
-        return std::nullopt;
-      rest.factors.push_back(factor);
-    }
-    size_t power = term.factors.size() - rest.factors.size();
-    byPower.resize(std::max(byPower.size(), power + 1));
-    byPower[power].push_back(std::move(rest));
-  }
-  SmallVector<Expr, 2> coefficients;
-  for (SmallVector<Term, 2> &terms : byPower)
-    coefficients.push_back(collect(
-        coefficients.empty() ? expr.getConstantTerm() : 0, std::move(terms)));
-  return coefficients;
-}
-
 bool SumProblem::varies(const Expr &expr) const {
   return any_of(variables,
                 [&](const Variable &v) { return expr.dependsOn(v.symbol); });

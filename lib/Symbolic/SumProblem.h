@@ -58,11 +58,6 @@ struct SumProblem {
   llvm::SmallVector<SumProblem, 2> factorize() const;
 };
 
-/// The coefficients of `expr` as a polynomial in `symbol`, lowest power first.
-/// Nothing if `symbol` also occurs inside a function.
-std::optional<llvm::SmallVector<Expr, 2>> getCoefficients(const Expr &expr,
-                                                          const Symbol &symbol);
-
 /// Adds up a concrete problem point by point. Nothing if a value overflows.
 std::optional<Rational> enumerate(const SumProblem &problem);
 

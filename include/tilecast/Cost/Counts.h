@@ -54,8 +54,11 @@ struct PerMetric {
 using Counts = PerMetric<Expr>;
 
 /// One thread's share of one run of `body`, without its loops and branches.
-/// `blockThreads` is the size of the block, if it is known.
-Counts computeOwnCounts(const Body &body, std::optional<int64_t> blockThreads);
+Counts computeOwnCounts(const Body &body, const Signature &kernel);
+
+/// The counts of the whole launch, in terms of parameters and unknowns. Where
+/// they have no closed form, they hold atoms of kind `Sum`.
+Counts computeLaunchCounts(const Kernel &kernel);
 
 /// A launch's counts, totalled over all threads.
 struct Totals {

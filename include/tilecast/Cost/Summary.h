@@ -55,8 +55,8 @@ Summary summarize(const Kernel &kernel);
 /// One thread's counts, in terms of its ids.
 Counts computeThreadCounts(const Summary &summary);
 
-/// The counts of the whole launch, in terms of parameters and unknowns. Where
-/// they have no closed form, they hold atoms of kind `Sum`.
+/// The counts of the whole launch. They equal those from the `Kernel`, which
+/// are more often in closed form.
 Counts computeLaunchCounts(const Summary &summary);
 
 /// What the summary's figures are while its unknowns have their fallbacks.

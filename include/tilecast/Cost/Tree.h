@@ -18,7 +18,7 @@
 #ifndef TILECAST_COST_TREE_H
 #define TILECAST_COST_TREE_H
 
-#include "tilecast/Symbolic/Expr.h"
+#include "tilecast/Symbolic/Sum.h"
 
 #include <array>
 #include <variant>
@@ -104,6 +104,8 @@ struct Access {
   unsigned group = 1;
   /// Whether the thread goes on without waiting, up to a later `Fence`.
   bool isAsync = false;
+  /// For an atomic: whether it is other than integer arithmetic.
+  bool isFloat = false;
 };
 
 /// An index into `Kernel::valueBits`. Constants, arguments and pure index
@@ -228,7 +230,13 @@ struct Assumption {
   Expr value;
   sym::Range range;
   SourceLocation location;
+  /// Where it must hold: in these loops, and for the threads that pass `guard`.
+  std::vector<sym::Iteration> loops;
+  Expr guard = 1;
 };
+
+/// The unknown for the number of lanes in a warp, where the IR names no target.
+inline constexpr llvm::StringLiteral subgroupSizeName = "subgroup_size";
 
 /// What the symbols of a kernel's expressions stand for.
 struct Signature {
@@ -244,6 +252,8 @@ struct Signature {
   /// ranges that `grid` and `block` give; 0 where the size is 1.
   Expr getBlockId(unsigned axis) const;
   Expr getThreadId(unsigned axis) const;
+  /// The launch as loops over those ids.
+  llvm::SmallVector<sym::Iteration> getThreadLoops() const;
 };
 
 struct Kernel : Signature {

@@ -101,6 +101,9 @@ using Symbol = Atom;
 Symbol getSymbol(llvm::StringRef name, SymbolKind kind = SymbolKind::Parameter,
                  Range range = {});
 
+/// An `Index` symbol for the values from 0 to `count - 1`.
+Symbol getIndexBelow(llvm::StringRef name, const Expr &count);
+
 /// A constant plus terms.
 class Expr {
 public:
@@ -158,6 +161,11 @@ struct Term {
   Rational coefficient;
   llvm::SmallVector<Atom, 2> factors;
 };
+
+/// The coefficients of `expr` as a polynomial in `atom`, lowest power first.
+/// Nothing if a symbol of `atom` also occurs in another function.
+std::optional<llvm::SmallVector<Expr, 2>> getCoefficients(const Expr &expr,
+                                                          const Atom &atom);
 
 Expr operator+(const Expr &a, const Expr &b);
 Expr operator-(const Expr &a, const Expr &b);

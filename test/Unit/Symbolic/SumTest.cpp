@@ -82,6 +82,6 @@ TEST(Sum, EstimatesWhatIsTooLargeToEnumerate) {
   ASSERT_TRUE(hasOpenSum(open));
   double share = (estimateSums(open) / getPowerOfTwo(50)).toDouble();
   double small =
-      sum({"2^16"}, "[and(i, 3*i) >= 2^14]/2^1").getConstantTerm().toDouble();
-  EXPECT_NEAR(share, small / (1 << 15), 0.02);
+      sum({"2^16"}, "[and(i, 3*i) >= 2^14]").getConstantTerm().toDouble();
+  EXPECT_NEAR(share, small / (1 << 16), 0.02);
 }

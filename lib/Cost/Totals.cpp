@@ -1,0 +1,248 @@
+//===- Totals.cpp - The counts of one launch ------------------------------===//
+//
+// Part of Tilecast, under the Apache License v2.0 with LLVM Exceptions.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Place.h"
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/FormatVariadic.h"
+
+#include <set>
+#include <unordered_map>
+
+using namespace llvm;
+using namespace tilecast;
+using namespace tilecast::cost;
+using sym::Rational;
+using sym::SymbolKind;
+
+bool Totals::isExact() const {
+  return missing.empty() && all_of(certainty.values, [](Certainty each) {
+           return each == Certainty::Exact;
+         });
+}
+
+namespace {
+/// A body's place, with what has been worked out for it.
+struct Visit {
+  Place place;
+  Rational runs;
+  Certainty certainty = Certainty::Exact;
+};
+
+class Counter {
+public:
+  Counter(const Kernel &kernel, const Binding &binding)
+      : kernel(kernel), binding(binding),
+        substitution(kernel, binding, Substitution::Values::GivenAndAssumed) {
+    for (const Unknown &unknown : kernel.unknowns)
+      fallbackCertainty[unknown.symbol.getName()] = unknown.certainty;
+  }
+
+  Totals run();
+
+private:
+  void visit(const Body &body, const Visit &here);
+  void addOwnCounts(const Body &body, const Visit &here);
+  void visitLoop(const Loop &loop, const Visit &parent);
+  void visitBranch(const Branch &branch, const Visit &parent,
+                   std::unordered_map<Expr, Visit, sym::Hash> &known);
+  void checkAssumptions();
+
+  /// Notes the parameters that `expr` still has; returns whether it has any.
+  bool noteMissing(const Expr &expr);
+  /// Notes the fallbacks that `expr` rests on, and returns how good they are.
+  Certainty noteGuesses(const Expr &expr);
+  Visit enter(Place place, Certainty certainty);
+  void doubtEverything() { certainty.values.fill(Certainty::Estimate); }
+
+  const Kernel &kernel;
+  const Binding &binding;
+  Substitution substitution;
+  StringMap<Certainty> fallbackCertainty;
+
+  PerMetric<Rational> counts;
+  PerMetric<Certainty> certainty;
+  std::set<std::string> missing;
+  std::set<std::string> unknowns;
+  std::set<std::string> caveats;
+};
+} // namespace
+
+bool Counter::noteMissing(const Expr &expr) {
+  if (!expr.dependsOn(SymbolKind::Parameter))
+    return false;
+  for (const sym::Symbol &symbol : expr.getSymbols())
+    if (symbol.getSymbolKind() == SymbolKind::Parameter)
+      missing.insert(symbol.getName().str());
+  return true;
+}
+
+Certainty Counter::noteGuesses(const Expr &expr) {
+  Certainty worst = Certainty::Exact;
+  if (binding.assumed.empty())
+    return worst;
+  for (const sym::Symbol &symbol : expr.getSymbols()) {
+    StringRef name = symbol.getName();
+    if (!binding.assumed.contains(name))
+      continue;
+    unknowns.insert(name.str());
+    auto found = fallbackCertainty.find(name);
+    worst =
+        std::max(worst, found == fallbackCertainty.end() ? Certainty::Estimate
+                                                         : found->second);
+  }
+  return worst;
+}
+
+Visit Counter::enter(Place place, Certainty outer) {
+  Expr runs = place.countRuns();
+  if (!runs.isConstant()) {
+    caveats.insert("a sum with no closed form was too long to add up, and was "
+                   "sampled");
+    outer = Certainty::Estimate;
+  }
+  return {std::move(place), sym::estimateSums(runs), outer};
+}
+
+void Counter::addOwnCounts(const Body &body, const Visit &here) {
+  Certainty own = here.certainty;
+  for (const Item &item : body.items) {
+    const auto *step = std::get_if<Step>(&item);
+    if (!step)
+      continue;
+    if (step->unknownCycles) {
+      // Its cycles can be bound, but not what else it does.
+      unknowns.insert(step->unknownCycles->getName().str());
+      doubtEverything();
+    }
+  }
+  Counts perRun = computeOwnCounts(body, substitution.getSizes());
+  for (Metric metric : getMetrics()) {
+    if (perRun[metric].isZero())
+      continue;
+    Rational each = binding.apply(perRun[metric]).getConstantTerm();
+    Rational added = here.runs * each;
+    counts[metric] += added;
+    // Whole groups give whole numbers; bytes may be made of single bits.
+    bool isFractional = metric != Metric::Cycles && !(added * 8).isInteger();
+    if (isFractional && own == Certainty::Exact) {
+      caveats.insert("a collective op is reached by only part of its group");
+      certainty[metric] = Certainty::Estimate;
+    }
+    certainty[metric] = std::max(certainty[metric], own);
+  }
+}
+
+void Counter::visitLoop(const Loop &loop, const Visit &parent) {
+  sym::Iteration iteration = substitution.apply({loop.index, loop.count});
+  if (noteMissing(iteration.count))
+    return;
+  Certainty inner = std::max(parent.certainty, noteGuesses(loop.count));
+  Place place = parent.place.within(iteration);
+  if (iteration.count.isConstant())
+    visit(loop.body, {std::move(place),
+                      parent.runs * iteration.count.getConstantTerm(), inner});
+  else
+    visit(loop.body, enter(std::move(place), inner));
+}
+
+void Counter::visitBranch(const Branch &branch, const Visit &parent,
+                          std::unordered_map<Expr, Visit, sym::Hash> &known) {
+  Expr condition = substitution.apply(branch.condition);
+  if (noteMissing(condition))
+    return;
+  auto [entry, isNew] = known.try_emplace(condition, parent);
+  if (condition.isConstant() && isNew) {
+    entry->second.place.guard *= condition;
+    entry->second.runs *= condition.getConstantTerm();
+  } else if (isNew) {
+    entry->second = enter(parent.place.within(condition), parent.certainty);
+  }
+  Visit taken = entry->second;
+  // A guess at a count of trips is a bound for the loop, not for what is
+  // decided by it.
+  if (noteGuesses(branch.condition) != Certainty::Exact)
+    taken.certainty = Certainty::Estimate;
+
+  Rational chance = substitution.apply(branch.chance).getConstantTerm();
+  if (!taken.runs.isZero() || taken.certainty != Certainty::Exact) {
+    taken.certainty = std::max(taken.certainty, noteGuesses(branch.chance));
+    if (!chance.isInteger()) {
+      taken.certainty = Certainty::Estimate;
+      if (binding.given.contains(branch.chance.str()))
+        caveats.insert("which threads take a branch is not known");
+    }
+  }
+  taken.place.guard *= chance;
+  taken.runs *= chance;
+  visit(branch.taken, taken);
+  if (!isEmpty(branch.otherwise))
+    visit(branch.otherwise,
+          {parent.place.within(getOtherwise(condition, chance)),
+           parent.runs - taken.runs, taken.certainty});
+}
+
+void Counter::visit(const Body &body, const Visit &here) {
+  if (here.runs.isZero() && here.certainty == Certainty::Exact)
+    return;
+  addOwnCounts(body, here);
+  // Unrolled code repeats its guards.
+  std::unordered_map<Expr, Visit, sym::Hash> known;
+  for (const Item &item : body.items) {
+    if (const auto *loop = std::get_if<Loop>(&item))
+      visitLoop(*loop, here);
+    else if (const auto *branch = std::get_if<Branch>(&item))
+      visitBranch(*branch, here, known);
+  }
+}
+
+void Counter::checkAssumptions() {
+  for (const Assumption &original : kernel.assumptions) {
+    Assumption assumption = substitution.apply(original);
+    if (holds(assumption, substitution.getSizes()))
+      continue;
+    if (noteMissing(assumption.value))
+      continue;
+    doubtEverything();
+    std::string caveat =
+        formatv("{0} may leave the range from {1} to {2}", original.value,
+                original.range.min.value_or(INT64_MIN),
+                original.range.max.value_or(INT64_MAX));
+    if (original.location.line != 0)
+      caveat += formatv(" (line {0})", original.location.line);
+    caveats.insert(caveat);
+  }
+}
+
+Totals Counter::run() {
+  const Signature &sizes = substitution.getSizes();
+  Expr threads = 1;
+  for (const Expr &size : concat<const Expr>(sizes.grid, sizes.block)) {
+    noteMissing(size);
+    threads *= size;
+  }
+  if (missing.empty())
+    visit(kernel.body, {{sizes.getThreadLoops()}, threads.getConstantTerm()});
+  if (missing.empty())
+    checkAssumptions();
+
+  Totals totals;
+  totals.missing.assign(missing.begin(), missing.end());
+  if (!missing.empty())
+    return totals;
+  for (Metric metric : getMetrics())
+    totals.counts[metric] = counts[metric].ceil();
+  totals.certainty = certainty;
+  if (!totals.isExact()) {
+    totals.unknowns.assign(unknowns.begin(), unknowns.end());
+    totals.caveats.assign(caveats.begin(), caveats.end());
+  }
+  return totals;
+}
+
+Totals cost::computeTotals(const Kernel &kernel, const Binding &binding) {
+  return Counter(kernel, binding).run();
+}
