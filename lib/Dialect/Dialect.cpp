@@ -16,6 +16,7 @@ using namespace tilecast;
 
 void TilecastDialect::initialize() {
   // One call for each family of attributes.
+  registerConfigAttributes();
   registerCostAttributes();
 }
 

@@ -24,6 +24,7 @@ def Tilecast_Dialect : Dialect {
 
   private:
     /// Each is defined beside the attributes that it adds.
+    void registerConfigAttributes();
     void registerCostAttributes();
 
     /// Adds an attribute class, written `#tilecast.<its mnemonic>`.

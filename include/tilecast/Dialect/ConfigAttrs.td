@@ -1,0 +1,43 @@
+//===- ConfigAttrs.td - The attribute that holds a tile choice ------------===//
+//
+// Part of Tilecast, under the Apache License v2.0 with LLVM Exceptions.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TILECAST_DIALECT_CONFIGATTRS_TD
+#define TILECAST_DIALECT_CONFIGATTRS_TD
+
+include "mlir/IR/AttrTypeBase.td"
+include "tilecast/Dialect/Dialect.td"
+
+def Tilecast_ConfigAttr : AttrDef<Tilecast_Dialect, "Config"> {
+  let mnemonic = "config";
+  let summary = "How an op is tiled";
+  let description = [{
+    The value of `tilecast.config`, which `tilecast-select-tiles` or a user
+    writes on an op and `tilecast-apply-tiles` carries out.
+
+    ```mlir
+    #tilecast.config<version = 1, block = [128, 128, 16], thread = [8, 8, 16]>
+    ```
+
+    Fields have names, come in any order, and but for `block` are optional. A
+    tile has one size for each loop of the op.
+
+    | Field | Meaning |
+    |---|---|
+    | `version` | of the syntax and its meaning; 1 if left out |
+    | `block` | what a block works on at a time |
+    | `warp` | a warp's share of that |
+    | `thread` | a thread's share |
+    | `vector` | the most elements in one access to global memory |
+    | `stages` | how many copies of the staged tiles shared memory holds |
+  }];
+  let parameters = (ins AttrParameter<"::tilecast::Config", "",
+                                      "const ::tilecast::Config &">:$value);
+  let hasCustomAssemblyFormat = 1;
+  let genVerifyDecl = 1;
+}
+
+#endif // TILECAST_DIALECT_CONFIGATTRS_TD

@@ -1,0 +1,68 @@
+//===- Config.h - How an op is tiled --------------------------------------===//
+//
+// Part of Tilecast, under the Apache License v2.0 with LLVM Exceptions.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TILECAST_SEARCH_CONFIG_H
+#define TILECAST_SEARCH_CONFIG_H
+
+#include "llvm/ADT/SmallVector.h"
+#include "llvm/Support/Error.h"
+#include "llvm/Support/JSON.h"
+
+#include <optional>
+
+namespace tilecast {
+
+/// A size for each loop of an op, in the op's order: m, n, k for a matmul.
+using Tile = llvm::SmallVector<int64_t, 3>;
+
+/// How an op's iterations are shared out. Only `block` must be given; the code
+/// generator chooses what is left empty.
+struct Config {
+  static constexpr int64_t version = 1;
+  static constexpr int64_t maxTileSize = 1 << 16;
+
+  /// What a block works on at a time. It covers the parallel loops with the
+  /// other blocks, and steps through the reductions.
+  Tile block;
+  /// One warp's share of that.
+  Tile warp;
+  /// One thread's share. Where that is less than the block's in a reduction,
+  /// threads add up their parts at the end.
+  Tile thread;
+  /// The most elements that one access to global memory may move.
+  std::optional<int64_t> vector;
+  /// How many copies of the staged tiles shared memory holds.
+  std::optional<int64_t> stages;
+
+  /// Calls `visit(name, field)` on each field, in the order that they print.
+  template <typename ConfigT, typename Visitor>
+  static void forEachField(ConfigT &config, Visitor visit) {
+    visit("block", config.block);
+    visit("warp", config.warp);
+    visit("thread", config.thread);
+    visit("vector", config.vector);
+    visit("stages", config.stages);
+  }
+
+  bool operator==(const Config &other) const;
+  /// Lexicographic, field by field. Of two candidates that cost the same, the
+  /// lesser wins.
+  bool operator<(const Config &other) const;
+};
+
+/// Checks what holds for any op and target: sizes in range, tiles of one rank,
+/// and each tile dividing the one above it.
+llvm::Error verify(const Config &config);
+
+/// Prints "version = 1, block = [64, 64, 8]", without the empty fields.
+llvm::raw_ostream &operator<<(llvm::raw_ostream &os, const Config &config);
+llvm::json::Object toJson(const Config &config);
+llvm::hash_code hash_value(const Config &config); // NOLINT: LLVM's name.
+
+} // namespace tilecast
+
+#endif // TILECAST_SEARCH_CONFIG_H

@@ -1,0 +1,1 @@
+add_tilecast_unittest(Search ConfigTest.cpp TileSpaceTest.cpp USES Search)
