@@ -9,6 +9,7 @@
 
 #include "mlir/IR/DialectRegistry.h"
 #include "tilecast/Dialect/Dialect.h"
+#include "tilecast/Transforms/TilePasses.h"
 
 #include <mutex>
 
@@ -22,6 +23,7 @@ void tilecast::registerTilecastPasses() {
     // Cost passes.
 
     // Tile passes.
+    registerApplyTilesPass();
 
     // Pipelines.
   });
