@@ -90,6 +90,13 @@ struct Prediction {
   bool isOk() const { return status == PredictionStatus::Ok; }
 };
 
+/// The part of a prediction that needs no fitted model: all but `timeUs` and
+/// `resources`. The arguments are as for `TimeModel::predict`.
+Prediction analyseLaunch(const CompiledKernel &kernel,
+                         const cost::Binding &binding,
+                         const cost::Launch &launch, const Target &target,
+                         bool withLines = false);
+
 enum class ModelKind : uint8_t { Hybrid, Linear, Waves, StreamK };
 
 /// "hybrid", "linear", "waves" or "stream-k".
@@ -134,6 +141,8 @@ public:
   double computeExtraPassUs(double bytes) const;
 
 private:
+  Prediction addTimes(Prediction prediction) const;
+
   ModelKind kind;
   std::shared_ptr<const model::FittedModel> fitted;
   Target target;

@@ -1,0 +1,69 @@
+//===- FittedModel.h - What a model file holds ----------------------------===//
+//
+// Part of Tilecast, under the Apache License v2.0 with LLVM Exceptions.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TILECAST_MODEL_FITTEDMODEL_H
+#define TILECAST_MODEL_FITTEDMODEL_H
+
+#include "tilecast/Model/Formulas.h"
+
+#include <vector>
+
+namespace tilecast::model {
+
+/// A named number that a regression works on.
+struct Regressor {
+  llvm::StringRef name;
+  double value;
+};
+using Regressors = llvm::SmallVector<Regressor, 64>;
+
+/// The candidates for the `linear` model. Names and order are always the same.
+Regressors computeLinearRegressors(const Features &features,
+                                   const Target &target);
+
+/// The same for the correction: ratios that do not grow with a problem's size.
+Regressors
+computeCorrectionRegressors(const Features &features, const Target &target,
+                            const PhysicalFormula::Breakdown<double> &physical);
+
+/// A decision tree that asks the same question at each node of a level.
+struct CorrectionTree {
+  struct Split {
+    unsigned regressor;
+    double threshold;
+  };
+  llvm::SmallVector<Split, 6> splits;
+  /// Bit `i` of a leaf's index says that regressor `i` is above its threshold.
+  std::vector<double> leaves;
+
+  double evaluate(llvm::ArrayRef<Regressor> regressors) const;
+};
+
+/// The coefficients of every kind of model, for one GPU.
+struct FittedModel {
+  /// With nominal coefficients and no correction.
+  FittedModel();
+
+  /// The name of the target that was measured, and on how many launches.
+  std::string target;
+  int64_t launches = 0;
+
+  /// In the order of each formula's `specs`.
+  std::vector<double> physical, waves, streamK, extraPass;
+  /// Their sum is added to the logarithm of the physical time.
+  std::vector<CorrectionTree> correction;
+  /// For each linear regressor; the weighted sum is the logarithm of the time.
+  std::vector<double> linear;
+};
+
+/// Reads a model file's text. docs/calibration.md describes the format.
+llvm::Expected<FittedModel> parseModel(llvm::StringRef text);
+void printModel(llvm::raw_ostream &os, const FittedModel &model);
+
+} // namespace tilecast::model
+
+#endif // TILECAST_MODEL_FITTEDMODEL_H

@@ -1,0 +1,313 @@
+//===- Accesses.cpp - Where the lanes of an access go ---------------------===//
+//
+// Part of Tilecast, under the Apache License v2.0 with LLVM Exceptions.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Memory.h"
+
+#include <cmath>
+#include <map>
+#include <numeric>
+
+using namespace llvm;
+using namespace tilecast;
+using namespace tilecast::model;
+
+/// The most points at which an irregular offset is evaluated along one axis.
+static constexpr int64_t maxProbes = 256;
+/// The most warps of a block whose lanes are looked at.
+static constexpr unsigned maxWarpSamples = 2;
+/// Loaded indices are taken to be spread evenly below this, and wrapped into
+/// their buffer.
+static constexpr uint64_t dataRange = 1 << 28;
+/// For footprints, neighbouring indices in memory are taken to lead to places
+/// this many times as far apart, which puts each in a line of its own.
+static constexpr int64_t dataSpread = 37;
+
+std::array<double, 3> LaunchState::getWaveShape() const {
+  std::array<double, 3> shape{};
+  double left = residentBlocks * double(target.numCores);
+  for (auto [count, size] : zip(shape, evaluator.geometry.grid)) {
+    count = std::clamp(left, 1., double(size));
+    left /= count;
+  }
+  return shape;
+}
+
+std::optional<double> LaunchState::getBufferBytes(unsigned buffer) const {
+  const std::optional<sym::Expr> &size = program.buffers[buffer].sizeBytes;
+  std::optional<double> bytes = size ? evaluator.getValue(*size) : std::nullopt;
+  return bytes > 0 ? bytes : std::nullopt;
+}
+
+namespace {
+/// Works out one stream.
+class StreamAnalysis {
+public:
+  StreamAnalysis(LaunchState &state, Stream &stream)
+      : state(state), stream(stream), evaluator(state.evaluator),
+        program(state.program), geometry(evaluator.geometry),
+        first(program.accesses[stream.accesses[0]]),
+        formula(first.address.varying),
+        hasData(program.formulas[formula].hasData) {}
+
+  void fitLattices();
+  void countTransactions();
+
+private:
+  Lattice probe(const Point &point, unsigned slot, double count, int64_t step);
+  AccessCost analyseWarp(const Exemplar &exemplar, unsigned warp,
+                         int64_t shift);
+  /// What tells one loaded index from another, for consecutive threads.
+  SmallVector<int64_t, 64> getDataKeys(const Point &point, int64_t firstThread,
+                                       size_t count) const;
+  bool hasDataSource() const {
+    return first.dataSource != none &&
+           !program.formulas[first.dataSource].hasData;
+  }
+
+  LaunchState &state;
+  Stream &stream;
+  const Evaluator &evaluator;
+  const Program &program;
+  const Geometry &geometry;
+  const MemoryAccess &first;
+  unsigned formula;
+  bool hasData;
+  /// The offsets of different runs differ by multiples of this.
+  int64_t periodBytes = 1024;
+};
+} // namespace
+
+SmallVector<int64_t, 64> StreamAnalysis::getDataKeys(const Point &point,
+                                                     int64_t firstThread,
+                                                     size_t count) const {
+  SmallVector<int64_t, 64> keys(count);
+  if (hasDataSource())
+    evaluator.evaluateThreads(first.dataSource, point, firstThread, keys);
+  else
+    for (auto [thread, key] : enumerate(keys))
+      key = (firstThread + int64_t(thread)) * 4;
+  return keys;
+}
+
+/// The offsets as `slot` takes `count` values that are `step` apart.
+Lattice StreamAnalysis::probe(const Point &point, unsigned slot, double count,
+                              int64_t step) {
+  Lattice lattice;
+  if (count <= 1)
+    return lattice;
+  if (hasData && !hasDataSource()) {
+    // Nothing says that two runs ever have the same index.
+    lattice.add((int64_t(1) << 32) + int64_t(scramble(slot) >> 28 << 7), count);
+    return lattice;
+  }
+  if (!program.formulas[formula].uses(slot) &&
+      !(hasData && program.formulas[first.dataSource].uses(slot)))
+    return lattice;
+
+  SmallVector<int64_t, 8> indices, offsets, data;
+  auto evaluate = [&] {
+    for (int64_t &index : indices)
+      index *= step;
+    offsets.resize(indices.size());
+    data.resize(hasData ? indices.size() : 0);
+    if (hasData)
+      evaluator.evaluateAlong(first.dataSource, point, slot, indices, data);
+    for (int64_t &key : data)
+      key *= dataSpread;
+    evaluator.evaluateAlong(formula, point, slot, indices, offsets, data);
+  };
+  auto last = int64_t(std::ceil(std::min(count, 0x1p40))) - 1;
+  indices = {0, 1, last / 2, last};
+  evaluate();
+  int64_t stride = offsets[1] - offsets[0];
+  auto isOnLine = [&](int64_t offset, int64_t index) {
+    return double(offset - offsets[0]) == double(stride) * double(index);
+  };
+  if (isOnLine(offsets[2], last / 2) && isOnLine(offsets[3], last)) {
+    lattice.add(stride, count);
+    return lattice;
+  }
+
+  indices.resize(std::min(last + 1, maxProbes));
+  std::iota(indices.begin(), indices.end(), 0);
+  evaluate();
+  bool isPeriodic =
+      is_contained(ArrayRef(offsets).take_front(offsets.size() / 2),
+                   offsets.back()) &&
+      offsets.back() != offsets[offsets.size() / 2];
+  lattice = Lattice::fit(offsets);
+  if (!isPeriodic)
+    lattice.stretch(count / double(indices.size()));
+  return lattice;
+}
+
+void StreamAnalysis::fitLattices() {
+  unsigned busiest = *max_element(stream.accesses, [&](unsigned a, unsigned b) {
+    return state.profile.mean[program.accesses[a].region].threads <
+           state.profile.mean[program.accesses[b].region].threads;
+  });
+  const Mask &mask =
+      state.profile.exemplars[program.accesses[busiest].region][0].mask;
+  Point point = evaluator.getOrigin();
+  for (unsigned axis = 0; axis < 3; ++axis)
+    point[blockSlot + axis] = (geometry.grid[axis] - 1) / 2;
+
+  SmallVector<int64_t, 0> offsets(geometry.getThreads());
+  SmallVector<int64_t, 64> data;
+  if (hasData)
+    data = getDataKeys(point, 0, offsets.size());
+  for (int64_t &key : data)
+    key *= dataSpread;
+  evaluator.evaluateThreads(formula, point, 0, offsets, data);
+  size_t active = 0;
+  for (auto [warp, lanes] : enumerate(mask))
+    for (uint64_t rest = lanes; rest; rest &= rest - 1) {
+      auto thread = int64_t(warp) * geometry.warpSize + countr_zero(rest);
+      if (active == 0)
+        evaluator.setThread(point, thread);
+      offsets[active++] = offsets[thread];
+    }
+  offsets.resize(active);
+  stream.threads = Lattice::fit(offsets);
+  stream.origin = offsets[0];
+  periodBytes =
+      stream.threads.getAlignment(periodBytes, state.target.lineBytes);
+
+  for (unsigned id = stream.sequence; id != 0;
+       id = program.sequences[id].parent) {
+    unsigned region = program.sequences[id].region;
+    const Region &loop = program.regions[region];
+    double trips = state.profile.mean[region].block /
+                   state.profile.mean[loop.parent].block;
+    stream.loops.push_back(probe(point, loop.slot, trips, loop.step));
+    periodBytes = stream.loops.back().getAlignment(periodBytes);
+  }
+  std::array<double, 3> wave = state.getWaveShape();
+  for (unsigned axis = 0; axis < 3; ++axis) {
+    auto size = double(geometry.grid[axis]);
+    stream.grid[axis] = probe(point, blockSlot + axis, size, 1);
+    stream.wave[axis] = wave[axis] == size
+                            ? stream.grid[axis]
+                            : probe(point, blockSlot + axis, wave[axis], 1);
+    periodBytes = stream.grid[axis].getAlignment(periodBytes);
+  }
+}
+
+AccessCost StreamAnalysis::analyseWarp(const Exemplar &exemplar, unsigned warp,
+                                       int64_t shift) {
+  int64_t firstThread = warp * geometry.warpSize;
+  uint64_t mask = exemplar.mask[warp];
+  SmallVector<int64_t, 64> offsets(bit_width(mask)), data;
+  if (hasData) {
+    data = getDataKeys(exemplar.point, firstThread, offsets.size());
+    for (int64_t &key : data)
+      key = int64_t(scramble(key) % dataRange);
+  }
+  evaluator.evaluateThreads(formula, exemplar.point, firstThread, offsets,
+                            data);
+  std::optional<double> size =
+      hasData ? state.getBufferBytes(first.address.buffer) : std::nullopt;
+  for (auto [lane, offset] : enumerate(offsets)) {
+    if (first.isOpaque)
+      offset = int64_t(lane) * first.bytes;
+    else if (size && *size < 0x1p48)
+      offset %= int64_t(std::ceil(*size));
+    // The lanes' private memories are interleaved.
+    if (first.space == cost::MemorySpace::Private)
+      offset = offset * geometry.warpSize + int64_t(lane) * first.bytes;
+    offset += shift;
+  }
+
+  AccessCost cost;
+  cost.bankPasses = countBankPasses(offsets, mask, first.bytes,
+                                    first.kind == cost::AccessKind::Atomic);
+  size_t active = 0;
+  for (uint64_t rest = mask; rest; rest &= rest - 1)
+    offsets[active++] = offsets[countr_zero(rest)];
+  offsets.resize(active);
+  cost.lanes = cost.distinctLanes = double(active);
+  if (first.space == cost::MemorySpace::Shared &&
+      first.kind != cost::AccessKind::Atomic)
+    return cost;
+  if (!is_sorted(offsets))
+    sort(offsets);
+  cost.distinctLanes = countUnits(offsets, 1, 1);
+  cost.sectors = countUnits(offsets, state.target.sectorBytes, periodBytes);
+  cost.lines = countUnits(offsets, state.target.lineBytes, periodBytes);
+  return cost;
+}
+
+void StreamAnalysis::countTransactions() {
+  if (hasData)
+    periodBytes = state.target.lineBytes;
+  std::map<std::tuple<unsigned, uint64_t, int64_t>, AccessCost> known;
+  for (unsigned id : stream.accesses) {
+    AccessCost &sum = state.costs[id];
+    int64_t shift =
+        first.isGlobal() && !first.isOpaque
+            ? sum.offset & (std::min(periodBytes, state.target.lineBytes) - 1)
+            : 0;
+    ArrayRef<Exemplar> exemplars =
+        state.profile.exemplars[program.accesses[id].region];
+    double total = 0;
+    for (const Exemplar &exemplar : exemplars)
+      total += exemplar.weight;
+    for (const Exemplar &exemplar : exemplars) {
+      SmallVector<unsigned, 32> warps;
+      for (auto [warp, lanes] : enumerate(exemplar.mask))
+        if (lanes)
+          warps.push_back(warp);
+      size_t samples = std::min<size_t>(warps.size(), maxWarpSamples);
+      for (size_t sample = 0; sample < samples; ++sample) {
+        unsigned warp = warps[(2 * sample + 1) * warps.size() / (2 * samples)];
+        auto [entry, isNew] =
+            known.try_emplace({warp, exemplar.mask[warp], shift});
+        if (isNew)
+          entry->second = analyseWarp(exemplar, warp, shift);
+        for (double AccessCost::*part :
+             {&AccessCost::lanes, &AccessCost::distinctLanes,
+              &AccessCost::sectors, &AccessCost::lines,
+              &AccessCost::bankPasses})
+          sum.*part +=
+              entry->second.*part * exemplar.weight / total / double(samples);
+      }
+    }
+  }
+}
+
+void model::analyseAccesses(LaunchState &state) {
+  const Program &program = state.program;
+  const Evaluator &evaluator = state.evaluator;
+  state.costs.resize(program.accesses.size());
+  DenseMap<std::tuple<unsigned, unsigned, unsigned, unsigned, unsigned>,
+           unsigned>
+      streamIds;
+  for (auto [id, access] : enumerate(program.accesses)) {
+    if (!(state.getWarpRuns(access) > 0))
+      continue;
+    const Address &address = access.address;
+    state.costs[id].offset =
+        address.constant +
+        evaluator.evaluate(address.uniform, evaluator.getOrigin());
+    unsigned sequence = program.regions[access.region].sequence;
+    unsigned form =
+        (access.bytes * 4 + unsigned(access.kind)) * 2 + access.isOpaque;
+    auto [entry, isNew] = streamIds.try_emplace(
+        {sequence, address.buffer, address.varying, access.dataSource, form},
+        state.streams.size());
+    if (isNew)
+      state.streams.push_back({sequence});
+    state.streams[entry->second].accesses.push_back(id);
+  }
+
+  for (Stream &stream : state.streams) {
+    StreamAnalysis analysis(state, stream);
+    if (program.accesses[stream.accesses[0]].isGlobal())
+      analysis.fitLattices();
+    analysis.countTransactions();
+  }
+}

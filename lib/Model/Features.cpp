@@ -1,0 +1,263 @@
+//===- Features.cpp - What decides a launch's speed -----------------------===//
+//
+// Part of Tilecast, under the Apache License v2.0 with LLVM Exceptions.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Memory.h"
+#include "tilecast/Model/Model.h"
+#include "llvm/Support/Format.h"
+
+#include <cmath>
+#include <set>
+
+using namespace llvm;
+using namespace tilecast;
+using namespace tilecast::model;
+
+static constexpr FeatureField featureFields[] = {
+#define TILECAST_FEATURE(member, name) {name, &Features::member},
+#include "tilecast/Model/Features.def"
+};
+
+ArrayRef<FeatureField> tilecast::getFeatureFields() { return featureFields; }
+
+bool Features::operator==(const Features &other) const {
+  return all_of(featureFields, [&](const FeatureField &field) {
+    return this->*field.member == other.*field.member;
+  });
+}
+
+raw_ostream &tilecast::operator<<(raw_ostream &os, const Features &features) {
+  for (const FeatureField &field : featureFields)
+    os << field.name << " = " << format("%.10g\n", features.*field.member);
+  return os;
+}
+
+CompiledKernel::CompiledKernel(const cost::Kernel &kernel,
+                               const Target &target) {
+  auto compiled = std::make_shared<Program>(lower(kernel, target));
+  combineInstructions(*compiled);
+  addIndexArithmetic(*compiled);
+  schedule(*compiled);
+  program = std::move(compiled);
+}
+
+static void addInstructions(const LaunchState &state, Features &features) {
+  Usage total;
+  double laneInstructions = 0;
+  for (auto [region, runs] : zip(state.program.regions, state.profile.mean)) {
+    total.add(region.usage, runs.warps * features.blocks);
+    laneInstructions += region.usage.issue * runs.threads * features.blocks;
+    features.iterations = std::max(features.iterations, runs.block);
+  }
+  features.instructions = total.issue;
+  features.fp32Instructions = total.fp32;
+  features.fp64Instructions = total.fp64;
+  features.integerInstructions = total.integer;
+  features.specialInstructions = total.special;
+  features.shuffles = total.shuffles;
+  features.barriers = total.barriers;
+  features.branches = total.branches;
+  features.matrixFlops = total.matrixFlops;
+  features.activeLanes =
+      laneInstructions / (total.issue * double(state.target.warpSize));
+  features.codeSize = state.program.codeSize;
+
+  // A register that does not fit is stored and loaded again in each run.
+  for (const Sequence &sequence : state.program.sequences) {
+    double spills = 2 * std::max(sequence.pressure - features.registers, 0.) *
+                    state.profile.mean[sequence.region].warps * features.blocks;
+    features.localPasses += spills;
+    features.instructions += spills;
+  }
+}
+
+static void addAccess(const LaunchState &state, const MemoryAccess &access,
+                      const AccessCost &cost, Features &features) {
+  double runs = state.getWarpRuns(access) * features.blocks;
+  if (!(runs > 0))
+    return;
+  bool isAtomic = access.kind == cost::AccessKind::Atomic;
+  if (access.space == cost::MemorySpace::Private) {
+    features.localPasses += runs * std::max(cost.bankPasses, cost.lines);
+    return;
+  }
+  if (access.space == cost::MemorySpace::Shared) {
+    features.sharedAccesses += runs;
+    (!isAtomic        ? features.sharedPasses
+     : access.isFloat ? features.sharedSwapPasses
+                      : features.sharedAtomicPasses) += runs * cost.bankPasses;
+    return;
+  }
+
+  if (isAtomic) {
+    features.globalStores += runs;
+    features.atomicPasses +=
+        runs * cost.sectors * cost.lanes / cost.distinctLanes;
+    return;
+  }
+  features.globalPasses += runs * cost.bankPasses;
+  features.extraLines += runs * std::max(cost.lines - cost.bankPasses, 0.);
+  if (access.isLoad()) {
+    features.globalLoads += runs;
+    features.l1LoadSectors += runs * cost.sectors;
+    features.l2LoadSectors += runs * cost.sectors * cost.l2Share;
+    features.l2LoadRequests += runs * cost.lines * cost.l2Share;
+    return;
+  }
+  features.globalStores += runs;
+  features.l2StoreSectors += runs * cost.sectors;
+  features.l2StoreRequests += runs * cost.lines;
+  features.partialStoreSectors +=
+      runs * std::max(cost.sectors - cost.distinctLanes * access.bytes /
+                                         double(state.target.sectorBytes),
+                      0.);
+}
+
+static void addPath(const LaunchState &state, Features &features) {
+  Latency path = computeLatency(state, state.profile.mean);
+  features.pathBusyCycles = path.busyCycles;
+  features.pathDependentCycles = path.dependentCycles;
+  features.pathSharedTrips = path.sharedTrips;
+  features.pathL1Trips = path.l1Trips;
+  features.pathL2Trips = path.l2Trips;
+  features.pathDramTrips = path.dramTrips;
+  features.pathBarriers = path.barriers;
+  features.imbalance = features.pathImbalance = state.profile.imbalance;
+  if (features.imbalance > 1.05)
+    features.pathImbalance = std::max(
+        computeLatency(state, state.profile.heaviest).cycles / path.cycles, 1.);
+}
+
+/// Shares out the cycles that a core spends issuing, in L1, on traffic to L2
+/// and DRAM, and waiting, each at its nominal rate.
+static std::vector<LineCost> findCostlyLines(const LaunchState &state) {
+  const Target &target = state.target;
+  double coreSectorCycles =
+      double(target.sectorBytes * target.numCores) * target.clockGHz;
+  double warps =
+      state.residentBlocks * double(state.evaluator.geometry.getWarps());
+  std::map<std::pair<unsigned, unsigned>, double> cycles;
+  double total = 0;
+  for (const Sequence &sequence : state.program.sequences)
+    for (const Instruction &instruction : sequence.instructions) {
+      double each = getBusyCycles(instruction.usage, target) /
+                        double(target.partitionsPerCore) +
+                    instruction.latencyCycles / warps;
+      if (instruction.opcode == Opcode::Access) {
+        const AccessCost &cost = state.costs[instruction.index];
+        each += instruction.usage.issue *
+                (std::max(cost.bankPasses, cost.lines) +
+                 cost.sectors * coreSectorCycles *
+                     (cost.l2Share / target.l2GBPerSecond +
+                      cost.dramShare / target.dramGBPerSecond));
+      }
+      each *= state.profile.mean[instruction.region].warps;
+      total += each;
+      if (instruction.location.line != 0 && each > 0)
+        cycles[{instruction.location.file, instruction.location.line}] += each;
+    }
+
+  std::vector<LineCost> lines;
+  for (auto [place, cost] : cycles)
+    if (place.first < state.program.files.size())
+      lines.push_back(
+          {state.program.files[place.first], place.second, cost / total});
+  llvm::sort(lines, [](const LineCost &a, const LineCost &b) {
+    return std::tie(b.share, a.file, a.line) <
+           std::tie(a.share, b.file, b.line);
+  });
+  return lines;
+}
+
+/// The parameters that the launch's sizes and the kernel's control flow need,
+/// and that `binding` lacks.
+static std::set<StringRef> findMissing(const Program &program,
+                                       const cost::Binding &binding) {
+  std::set<StringRef> missing;
+  auto require = [&](const sym::Symbol &symbol) {
+    if (symbol.getSymbolKind() == sym::SymbolKind::Parameter &&
+        !binding.lookup(symbol))
+      missing.insert(symbol.getName());
+  };
+  for (const auto &sizes : {program.signature.grid, program.signature.block})
+    for (const sym::Expr &size : sizes)
+      for_each(size.getSymbols(), require);
+  for (const Region &region : drop_begin(program.regions))
+    for (unsigned slot : program.formulas[region.formula].slots)
+      require(*program.formulas.getSymbol(slot));
+  return missing;
+}
+
+static int64_t getSize(const cost::Binding &binding, const sym::Expr &size) {
+  sym::Expr value = binding.apply(size);
+  if (!value.isConstant())
+    return 0;
+  return value.getInt64().value_or(
+      value.getConstantTerm().isNegative() ? INT64_MIN : INT64_MAX);
+}
+
+Prediction tilecast::analyseLaunch(const CompiledKernel &kernel,
+                                   const cost::Binding &binding,
+                                   const cost::Launch &launch,
+                                   const Target &target, bool withLines) {
+  const Program &program = kernel.getProgram();
+  if (std::set<StringRef> missing = findMissing(program, binding);
+      !missing.empty())
+    return {PredictionStatus::Unbound, "no value for " + join(missing, ", ")};
+
+  Geometry geometry;
+  geometry.warpSize = target.warpSize;
+  for (unsigned axis = 0; axis < 3; ++axis) {
+    geometry.grid[axis] = getSize(binding, program.signature.grid[axis]);
+    geometry.block[axis] = getSize(binding, program.signature.block[axis]);
+  }
+  auto staticBytes =
+      int64_t(std::min<uint64_t>(program.staticSharedBytes, INT64_MAX));
+  int64_t dynamicBytes = launch.dynamicSharedBytes.value_or(
+      getSize(binding, program.dynamicSharedBytes));
+  if (std::optional<std::string> obstacle = findLaunchObstacle(
+          target, geometry.grid, geometry.block, staticBytes, dynamicBytes))
+    return {PredictionStatus::Unlaunchable, std::move(*obstacle)};
+
+  // Registers are an estimate, so too many are taken to spill, not to fail.
+  Prediction prediction;
+  prediction.registers = std::llround(
+      std::min(program.registers,
+               double(getRegisterLimit(target, geometry.getThreads()))));
+  int64_t sharedBytes = staticBytes + dynamicBytes;
+  prediction.occupancy = computeOccupancy(
+      target, {geometry.getThreads(), prediction.registers, sharedBytes});
+
+  Features &features = prediction.features;
+  features.blocks = geometry.getBlocks();
+  features.threadsPerBlock = double(geometry.getThreads());
+  features.warpsPerBlock = double(geometry.getWarps());
+  features.registers = double(prediction.registers);
+  features.sharedBytes = double(sharedBytes);
+  features.blocksPerCore = double(prediction.occupancy.blocksPerCore);
+  double blocksEach = features.blocks / double(target.numCores);
+  prediction.waves = blocksEach / features.blocksPerCore;
+
+  Evaluator evaluator(program, binding, geometry);
+  LaunchState state{target, evaluator, program, computeProfile(evaluator)};
+  state.residentBlocks = std::clamp(blocksEach, 1., features.blocksPerCore);
+  state.l1Bytes = double(target.l1BytesPerCore);
+  if (target.isL1Unified)
+    state.l1Bytes =
+        std::max(state.l1Bytes - features.blocksPerCore *
+                                     double(sharedBytes +
+                                            target.reservedSharedBytesPerBlock),
+                 state.l1Bytes / 16);
+  analyseAccesses(state);
+  analyseCaches(state, features);
+  addInstructions(state, features);
+  for (auto [access, cost] : zip(program.accesses, state.costs))
+    addAccess(state, access, cost, features);
+  addPath(state, features);
+  if (withLines)
+    prediction.lines = findCostlyLines(state);
+  return prediction;
+}

@@ -1,0 +1,158 @@
+//===- Scheduling.cpp - Loads in flight, and the registers they take ------===//
+//
+// Part of Tilecast, under the Apache License v2.0 with LLVM Exceptions.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Program.h"
+
+#include "llvm/ADT/DenseSet.h"
+
+using namespace llvm;
+using namespace tilecast;
+using namespace tilecast::model;
+
+/// Registers that hold no value of the program: the stack pointer, those that
+/// ptxas reserves, and temporaries.
+static constexpr double fixedRegisters = 8;
+/// ptxas fills registers with early loads up to this, at which it still has
+/// full occupancy.
+static constexpr double freeRegisters = 32;
+
+static double getWords(unsigned bits) { return std::ceil(bits / 32.); }
+
+/// Finds the loads that wait for stores, and those that are in flight together.
+/// Returns the registers that the largest batch of loads fills.
+static double findBatches(Program &program, const Sequence &sequence) {
+  SmallVector<const MemoryAccess *> stores;
+  for (const Instruction &instruction : sequence.instructions)
+    if (instruction.opcode == Opcode::Access) {
+      const MemoryAccess &store = program.accesses[instruction.index];
+      if (!store.isLoad() &&
+          (stores.empty() || !stores.back()->address.hasBaseOf(store.address)))
+        stores.push_back(&store);
+    }
+
+  SmallVector<MemoryAccess *> batch;
+  double largest = 0;
+  auto close = [&](double runs) {
+    SmallDenseMap<unsigned, double> loadsOfBuffer;
+    double words = 0;
+    for (MemoryAccess *load : batch) {
+      loadsOfBuffer[load->address.buffer] += runs;
+      words += load->isAsync ? 0 : runs * getWords(load->bytes * 8);
+    }
+    for (MemoryAccess *load : batch)
+      load->batch = loadsOfBuffer[load->address.buffer];
+    largest = std::max(largest, words);
+    batch.clear();
+  };
+  bool isOneBatch = true;
+  for (const Instruction &instruction : sequence.instructions) {
+    bool endsBatch = instruction.opcode >= Opcode::Boundary;
+    if (instruction.opcode == Opcode::Access) {
+      MemoryAccess &access = program.accesses[instruction.index];
+      if (access.isLoad()) {
+        access.followsStores = any_of(stores, [&](const MemoryAccess *store) {
+          return mayAlias(access, *store);
+        });
+        batch.push_back(&access);
+      } else {
+        endsBatch = any_of(batch, [&](const MemoryAccess *load) {
+          return mayAlias(*load, access);
+        });
+      }
+    }
+    if (endsBatch) {
+      close(1);
+      isOneBatch = false;
+    }
+  }
+  close(isOneBatch ? sequence.interleave : 1);
+  return largest;
+}
+
+/// The registers that a loop holds for its counter and its pointers.
+static double countAddressRegisters(const Program &program,
+                                    const Sequence &sequence) {
+  DenseSet<std::tuple<unsigned, unsigned, unsigned>> bases;
+  double words = 0;
+  for (const Instruction &instruction : sequence.instructions) {
+    if (instruction.opcode != Opcode::Access)
+      continue;
+    const MemoryAccess &access = program.accesses[instruction.index];
+    const Address &address = access.address;
+    if (bases.insert({address.buffer, address.varying, address.uniform}).second)
+      words += access.isGlobal() ? 2 : 1;
+  }
+  // Outside loops, an address is computed where it is used.
+  return sequence.parent == none ? std::min(words, 4.)
+                                 : 2 + std::min(words, 12 + words / 2);
+}
+
+/// Sets the pressure of a sequence and those inside it, in program order and
+/// with `outside` registers live throughout.
+static void computePressure(Program &program, unsigned id, double outside,
+                            std::vector<unsigned> &liveBits) {
+  Sequence &sequence = program.sequences[id];
+  outside += countAddressRegisters(program, sequence);
+  // Values from outside are counted there, as operands of the loop.
+  DenseSet<unsigned> own;
+  for (const Instruction &instruction : sequence.instructions)
+    if (instruction.result != none)
+      own.insert(instruction.result);
+  for (const Carried &carried : sequence.carried)
+    own.insert(carried.argument);
+
+  double live = 0;
+  auto setBits = [&](unsigned value, unsigned bits) {
+    live += getWords(bits) - getWords(liveBits[value]);
+    liveBits[value] = bits;
+  };
+  auto use = [&](Use operand) {
+    if (operand.value != none && own.contains(operand.value))
+      setBits(operand.value, std::min(program.valueBits[operand.value],
+                                      liveBits[operand.value] + operand.bits));
+  };
+  for (const Carried &carried : sequence.carried)
+    use(carried.next);
+  double peak = live;
+  for (const Instruction &instruction : reverse(sequence.instructions)) {
+    if (instruction.result != none)
+      setBits(instruction.result, 0);
+    double after = live;
+    for (Use operand : instruction.operands)
+      use(operand);
+    if (instruction.opcode == Opcode::Loop) {
+      // Initial values become the carried ones, which the body counts.
+      double carriedWords = 0;
+      for (const Carried &carried :
+           program.sequences[instruction.index].carried)
+        carriedWords += getWords(program.valueBits[carried.argument]);
+      computePressure(program, instruction.index,
+                      outside + std::max(after, live - carriedWords), liveBits);
+    }
+    peak = std::max(peak, live);
+  }
+  sequence.pressure = outside + peak;
+}
+
+void model::schedule(Program &program) {
+  std::vector<unsigned> liveBits(program.valueBits.size());
+  computePressure(program, 0, fixedRegisters + program.registers, liveBits);
+
+  program.registers = 0;
+  for (const Sequence &sequence : program.sequences) {
+    double early = findBatches(program, sequence);
+    double wanted = sequence.pressure + std::min(early, 24.);
+    program.registers =
+        std::max({program.registers, std::min(wanted, freeRegisters),
+                  sequence.pressure + std::min(early, sequence.pressure / 8)});
+    for (const Instruction &instruction : sequence.instructions) {
+      program.regions[instruction.region].usage.add(instruction.usage);
+      program.codeSize += instruction.usage.issue * sequence.interleave;
+    }
+  }
+  program.loadWindow = std::max(20., program.registers / 2);
+}
