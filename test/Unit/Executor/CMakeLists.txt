@@ -1,0 +1,2 @@
+add_tilecast_unittest(Executor ExecutorTest.cpp ScalarTest.cpp
+  MLIR USES Executor)
