@@ -23,7 +23,7 @@ void tilecast::registerTilecastPasses() {
     // Cost passes.
 
     // Tile passes.
-    registerApplyTilesPass();
+    registerTilePasses();
 
     // Pipelines.
   });

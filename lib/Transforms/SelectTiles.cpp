@@ -1,0 +1,56 @@
+//===- SelectTiles.cpp - Writing the model's choice on ops ----------------===//
+//
+// Part of Tilecast, under the Apache License v2.0 with LLVM Exceptions.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "tilecast/Dialect/ConfigAttrs.h"
+#include "tilecast/Dialect/Dialect.h"
+#include "tilecast/Dialect/TargetResolution.h"
+#include "tilecast/Selection/Selection.h"
+#include "tilecast/Transforms/TilePasses.h"
+
+namespace tilecast {
+#define GEN_PASS_DEF_SELECTTILESPASS
+#include "tilecast/Transforms/TilePasses.h.inc"
+} // namespace tilecast
+
+using namespace mlir;
+using namespace tilecast;
+
+namespace {
+struct SelectTiles : tilecast::impl::SelectTilesPassBase<SelectTiles> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    ModuleOp module = getOperation();
+    llvm::Expected<Target> gpu = resolveTarget(module, target);
+    llvm::Expected<TimeModel> timeModel =
+        gpu ? TimeModel::load(model, *gpu) : gpu.takeError();
+    if (!timeModel) {
+      emitError(module.getLoc()) << toString(timeModel.takeError());
+      return signalPassFailure();
+    }
+    FailureOr<std::vector<Decision>> decisions = selectTiles(module, *timeModel);
+    if (failed(decisions))
+      return signalPassFailure();
+
+    for (const Decision &decision : *decisions) {
+      Operation *op = decision.op;
+      if (decision.isSelected())
+        op->setAttr(configAttrName,
+                    ConfigAttr::get(&getContext(),
+                                    decision.ranking.best.front().config));
+      else
+        emitRemark(op->getLoc())
+            << "'" << op->getName() << "' is not tiled: " << decision.reason;
+    }
+    // A target from a file is recorded by its path.
+    if (!target.empty() || !module->hasAttr(targetAttrName))
+      module->setAttr(targetAttrName,
+                      StringAttr::get(&getContext(),
+                                      target.empty() ? gpu->name : target));
+  }
+};
+} // namespace

@@ -1,0 +1,1 @@
+add_tilecast_unittest(Selection RankingTest.cpp MLIR USES Selection)
