@@ -7,6 +7,8 @@
 
 #include "tilecast/Bundle/Measurement.h"
 
+#include <cmath>
+
 using namespace llvm;
 using namespace tilecast::bundle;
 
@@ -29,13 +31,19 @@ json::Object Measurement::toJson(json::Object labels) const {
       return nullptr;
     return json::isUTF8(text) ? text : json::fixUTF8(text);
   };
+  // Timers resolve no more than a nanosecond.
+  auto toTime = [](std::optional<double> microseconds) -> json::Value {
+    if (!microseconds)
+      return nullptr;
+    return std::round(*microseconds * 1000) / 1000;
+  };
   bool ok = status == Status::Ok;
   set("version", version);
   set("status", getName(status));
   set("reason", toText(reason));
   set("device", toText(device));
-  set("time_us", ok ? timeUs : std::nullopt);
-  set("cublas_us", cublasUs);
+  set("time_us", toTime(ok ? timeUs : std::nullopt));
+  set("cublas_us", toTime(cublasUs));
   set("error", error);
   set("registers", registers);
   set("spill_bytes", spillBytes);

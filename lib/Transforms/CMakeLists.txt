@@ -1,6 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 set(uses)
-foreach(name Dialect Analysis Codegen Selection Report Model)
+foreach(name Dialect Analysis Codegen Selection Report Model Lowering)
   if(EXISTS ${PROJECT_SOURCE_DIR}/lib/${name}/CMakeLists.txt)
     list(APPEND uses ${name})
   endif()

@@ -9,6 +9,7 @@
 
 #include "mlir/IR/DialectRegistry.h"
 #include "tilecast/Dialect/Dialect.h"
+#include "tilecast/Transforms/LoweringPasses.h"
 #include "tilecast/Transforms/TilePasses.h"
 
 #include <mutex>
@@ -26,5 +27,6 @@ void tilecast::registerTilecastPasses() {
     registerTilePasses();
 
     // Pipelines.
+    registerLoweringPasses();
   });
 }

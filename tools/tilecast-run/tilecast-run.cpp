@@ -15,6 +15,7 @@
 #include "llvm/Support/Regex.h"
 #include "llvm/Support/WithColor.h"
 
+#include <charconv>
 #include <chrono>
 
 using namespace llvm;
@@ -107,10 +108,33 @@ static Error selectCases(std::vector<bundle::Case> &cases) {
   return Error::success();
 }
 
+/// Prints in key order, and 7.341 as that rather than as 7.3410000000000002.
+static std::string formatLine(const json::Object &object) {
+  std::string line;
+  raw_string_ostream os(line);
+  json::OStream out(os);
+  out.object([&] {
+    for (const auto *entry : json::sortedElements(object)) {
+      const auto &[key, value] = *entry;
+      out.attributeBegin(key);
+      if (value.getAsNumber() && !value.getAsInteger() &&
+          !value.getAsUINT64()) {
+        char text[32] = {};
+        std::to_chars(text, text + sizeof(text) - 1, *value.getAsNumber());
+        out.rawValue(text);
+      } else {
+        out.value(value);
+      }
+      out.attributeEnd();
+    }
+  });
+  return line + '\n';
+}
+
 /// Writes a line with one system call, so that a kill loses none that is done
 /// and several runs can share a file.
 static Error writeLine(raw_fd_ostream &os, const json::Object &object) {
-  os << formatv("{0}\n", json::Value(json::Object(object))).str();
+  os << formatLine(object);
   std::error_code error = os.error();
   os.clear_error();
   if (error)

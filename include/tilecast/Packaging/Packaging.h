@@ -1,0 +1,43 @@
+//===- Packaging.h - From MLIR to PTX and bundles -------------------------===//
+//
+// Part of Tilecast, under the Apache License v2.0 with LLVM Exceptions.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// Only kernels are lowered here. A function that fails has emitted an error.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TILECAST_PACKAGING_PACKAGING_H
+#define TILECAST_PACKAGING_PACKAGING_H
+
+#include "mlir/IR/BuiltinOps.h"
+#include "tilecast/Bundle/Bundle.h"
+
+namespace tilecast {
+
+/// Leaves `module` with all its work in `gpu.func` kernels that have distinct
+/// names. A linalg op that is still there gets a naive kernel.
+llvm::LogicalResult outlineKernels(mlir::ModuleOp module);
+
+/// One PTX module with all the kernels of `module`, which is outlined.
+llvm::FailureOr<std::string> compileToPtx(mlir::ModuleOp module,
+                                          llvm::StringRef chip);
+
+/// A case for each launch in `text`, JSON lines from the file `name`, of the
+/// kernels of `module`. They have no reference.
+llvm::FailureOr<bundle::Bundle> packageLaunches(mlir::ModuleOp module,
+                                                llvm::StringRef text,
+                                                llvm::StringRef name,
+                                                llvm::StringRef chip);
+
+/// A case for each public function of `module`, which is outlined. Where the
+/// function of that name in `untiled` has linalg ops, they are its reference.
+llvm::FailureOr<bundle::Bundle> packageFunctions(mlir::ModuleOp module,
+                                                 mlir::ModuleOp untiled,
+                                                 llvm::StringRef chip);
+
+} // namespace tilecast
+
+#endif // TILECAST_PACKAGING_PACKAGING_H

@@ -1,0 +1,24 @@
+//===- LoweringPasses.h - Passes that lower to binaries -------------------===//
+//
+// Part of Tilecast, under the Apache License v2.0 with LLVM Exceptions.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TILECAST_TRANSFORMS_LOWERINGPASSES_H
+#define TILECAST_TRANSFORMS_LOWERINGPASSES_H
+
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/Pass/Pass.h"
+
+namespace tilecast {
+
+#define GEN_PASS_DECL
+#include "tilecast/Transforms/LoweringPasses.h.inc"
+
+#define GEN_PASS_REGISTRATION
+#include "tilecast/Transforms/LoweringPasses.h.inc"
+
+} // namespace tilecast
+
+#endif // TILECAST_TRANSFORMS_LOWERINGPASSES_H

@@ -1,0 +1,8 @@
+add_tilecast_library(Packaging
+  Arguments.cpp
+  Functions.cpp
+  HostProgram.cpp
+  Kernels.cpp
+  Launches.cpp
+  MLIR USES Bundle Cost Lowering
+  )

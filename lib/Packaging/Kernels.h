@@ -1,0 +1,36 @@
+//===- Kernels.h - Compiling many kernels at once -------------------------===//
+//
+// Part of Tilecast, under the Apache License v2.0 with LLVM Exceptions.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TILECAST_LIB_PACKAGING_KERNELS_H
+#define TILECAST_LIB_PACKAGING_KERNELS_H
+
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "tilecast/Bundle/Bundle.h"
+#include "llvm/ADT/MapVector.h"
+
+namespace tilecast {
+
+/// The kernels in the GPU modules of `module`.
+llvm::SmallVector<mlir::gpu::GPUFuncOp> getKernels(mlir::ModuleOp module);
+
+/// Collects the kernels that a bundle's cases launch, and then compiles each
+/// once, into a module of its own, in parallel.
+class KernelSet {
+public:
+  /// A launch of `kernel`, whose module is provisional until `compileInto`.
+  bundle::Launch createLaunch(mlir::gpu::GPUFuncOp kernel);
+
+  /// Adds the modules to `bundle`, and points its launches at them.
+  llvm::LogicalResult compileInto(bundle::Bundle &bundle, llvm::StringRef chip);
+
+private:
+  llvm::MapVector<mlir::Operation *, std::string> provisionalKeys;
+};
+
+} // namespace tilecast
+
+#endif // TILECAST_LIB_PACKAGING_KERNELS_H

@@ -1,0 +1,51 @@
+// RUN: tilecast-opt %s --split-input-file --tilecast-lower-to-nvvm > %t
+// RUN: FileCheck %s < %t
+// RUN: mlir-translate %t --split-input-file --allow-unregistered-dialect --mlir-to-llvmir -o /dev/null
+
+// RUN: mlir-opt --load-dialect-plugin=%plugin --load-pass-plugin=%plugin %s --split-input-file \
+// RUN:   --pass-pipeline='builtin.module(tilecast-lower-to-nvvm)' | diff - %t
+
+// CHECK-LABEL: llvm.func @dynamic_sizes
+// CHECK: gpu.launch_func
+// CHECK: gpu.binary {{.*}} .entry dynamic_sizes_kernel
+func.func @dynamic_sizes(%a: memref<?x?xi32>, %x: memref<?xi32>, %y: memref<?xi32>) {
+  linalg.matvec ins(%a, %x : memref<?x?xi32>, memref<?xi32>) outs(%y : memref<?xi32>)
+  return
+}
+
+// -----
+
+// The result, the temporary and a copy of the constant are where the GPU
+// reaches them, and the last two are freed.
+// CHECK-LABEL: llvm.func @tensors
+// CHECK-NOT: @malloc
+// CHECK-COUNT-3: llvm.call @mgpuMemAlloc
+// CHECK-COUNT-2: llvm.call @mgpuMemFree
+// CHECK-NOT: llvm.call @mgpuMemFree
+// CHECK: llvm.return
+func.func @tensors(%a: tensor<2x2xi32>) -> tensor<2x2xi32> {
+  %bias = arith.constant dense<[[1, 2], [3, 4]]> : tensor<2x2xi32>
+  %empty = tensor.empty() : tensor<2x2xi32>
+  %sum = linalg.add ins(%a, %bias : tensor<2x2xi32>, tensor<2x2xi32>) outs(%empty : tensor<2x2xi32>) -> tensor<2x2xi32>
+  %result = linalg.transpose ins(%sum : tensor<2x2xi32>) outs(%empty : tensor<2x2xi32>) permutation = [1, 0]
+  return %result : tensor<2x2xi32>
+}
+
+// -----
+
+// CHECK-LABEL: llvm.func @launch_with_affine_loop
+// CHECK: gpu.launch_func
+// The loop's bound is not an argument: there are only the memref's five fields.
+// CHECK: gpu.binary {{.*}}kernel_param_4\0A)
+func.func @launch_with_affine_loop(%y: memref<8xindex>) {
+  %c1 = arith.constant 1 : index
+  %c8 = arith.constant 8 : index
+  gpu.launch blocks(%bx, %by, %bz) in (%gx = %c1, %gy = %c1, %gz = %c1)
+             threads(%tx, %ty, %tz) in (%sx = %c1, %sy = %c1, %sz = %c1) {
+    affine.for %i = 0 to %c8 {
+      affine.store %i, %y[%i] : memref<8xindex>
+    }
+    gpu.terminator
+  }
+  return
+}

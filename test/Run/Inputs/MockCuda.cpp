@@ -1,0 +1,278 @@
+//===- MockCuda.cpp - A CUDA driver and cuBLAS without a GPU --------------===//
+//
+// Part of Tilecast, under the Apache License v2.0 with LLVM Exceptions.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// Device memory is host memory and time is simulated. PTX is not executed: a
+// kernel's name picks one of the functions below, and any other does nothing.
+//
+//===----------------------------------------------------------------------===//
+
+#include <algorithm>
+#include <cstdint>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <functional>
+#include <string>
+#include <unistd.h>
+#include <vector>
+
+namespace {
+enum Code {
+  Success = 0,
+  InvalidValue = 1,
+  NoDevice = 100,
+  InvalidPtx = 218,
+  NotFound = 500,
+  IllegalAddress = 700,
+};
+
+struct Function {
+  std::string name;
+  int maxDynamicShared = 48 << 10;
+};
+
+using Work = std::function<void()>;
+using Graph = std::vector<Work>;
+} // namespace
+
+/// What a launch costs outside a graph, on top of its kernel's time.
+static constexpr double launchUs = 5;
+static double nowUs = 0;
+static Code stickyError = Success;
+static Graph *capture = nullptr;
+
+static void enqueue(const Work &work) {
+  if (capture) {
+    capture->push_back(work);
+    return;
+  }
+  nowUs += launchUs;
+  work();
+}
+
+template <typename T>
+static T get(void **parameters, int index) {
+  T value;
+  std::memcpy(&value, parameters[index], sizeof(T));
+  return value;
+}
+
+/// The kernels named `double...` take `(x, y, n)`, and should set `y = 2 * x`.
+static Work getDoubling(const std::string &name, void **parameters) {
+  auto *x = get<float *>(parameters, 0), *y = get<float *>(parameters, 1);
+  auto n = get<int64_t>(parameters, 2);
+  return [=] {
+    for (int64_t i = name == "double_skips_first"; i < n; ++i)
+      y[i] = 2 * x[i];
+    if (name == "double_roughly")
+      y[3] *= 1.001F;
+    if (name == "double_overruns")
+      y[n] = 0;
+    if (name == "double_underruns")
+      x[-1] = 0;
+    if (name == "double_clobbers_input")
+      x[0] = 7;
+  };
+}
+
+/// Adds the product of a column-major `m` by `k` and `k` by `n` to `beta * c`.
+static void multiply(bool transposeA, bool transposeB, int m, int n, int k,
+                     const float *a, int lda, const float *b, int ldb,
+                     float beta, float *c, int ldc) {
+  for (int i = 0; i < m; ++i) {
+    for (int j = 0; j < n; ++j) {
+      float sum = beta == 0 ? 0 : beta * c[i + j * ldc];
+      for (int l = 0; l < k; ++l)
+        sum += a[transposeA ? l + i * lda : i + l * lda] *
+               b[transposeB ? j + l * ldb : l + j * ldb];
+      c[i + j * ldc] = sum;
+    }
+  }
+}
+
+static Work getKernel(const std::string &name, void **parameters) {
+  if (name.rfind("double", 0) == 0)
+    return getDoubling(name, parameters);
+  if (name == "fault")
+    return [] { stickyError = IllegalAddress; };
+  if (name == "crash")
+    return [] { std::abort(); };
+  if (name == "hang")
+    return [] { pause(); };
+  if (name == "print") {
+    auto *x = get<int32_t *>(parameters, 0);
+    return [x] {
+      if (x[0] != -7)
+        std::fprintf(stderr, "print: %d %d %d %d\n", x[0], x[1], x[2], x[3]);
+      x[0] = -7;
+    };
+  }
+  // Row-major, 2 by 3 from a 2 by 4 and the transpose of a 3 by 4.
+  if (name == "matmul_2x3x4_nt") {
+    auto *a = get<float *>(parameters, 0), *b = get<float *>(parameters, 1);
+    auto *c = get<float *>(parameters, 2);
+    return [=] {
+      for (int i = 0; i < 2 * 3 * 4; ++i)
+        c[i / 4] += a[i / 12 * 4 + i % 4] * b[i % 12];
+    };
+  }
+  return [] {};
+}
+
+// NOLINTBEGIN(readability-identifier-naming, misc-use-internal-linkage)
+extern "C" {
+int cuGetErrorName(int code, const char **name) {
+  *name = code == InvalidValue     ? "CUDA_ERROR_INVALID_VALUE"
+          : code == NoDevice       ? "CUDA_ERROR_NO_DEVICE"
+          : code == InvalidPtx     ? "CUDA_ERROR_INVALID_PTX"
+          : code == IllegalAddress ? "CUDA_ERROR_ILLEGAL_ADDRESS"
+                                   : nullptr;
+  return Success;
+}
+int cuInit(unsigned) {
+  const char *visible = std::getenv("CUDA_VISIBLE_DEVICES");
+  return visible && !*visible ? NoDevice : Success;
+}
+int cuDeviceGet(int *, int) { return Success; }
+int cuDeviceGetName(char *name, int size, int) {
+  std::snprintf(name, size, "Mock GPU");
+  return Success;
+}
+int cuDeviceGetAttribute(int *value, int attribute, int) {
+  *value = attribute == 75 ? 9 : 0;
+  return Success;
+}
+int cuDeviceTotalMem_v2(size_t *bytes, int) {
+  *bytes = 1 << 30;
+  return Success;
+}
+int cuDevicePrimaryCtxRetain(void **, int) { return Success; }
+int cuCtxSetCurrent(void *) { return Success; }
+int cuStreamCreate(void **, unsigned) { return Success; }
+int cuStreamSynchronize(void *) { return stickyError; }
+
+int cuStreamBeginCapture_v2(void *, int) {
+  capture = new Graph;
+  return Success;
+}
+int cuStreamEndCapture(void *, Graph **graph) {
+  *graph = capture;
+  capture = nullptr;
+  return Success;
+}
+int cuGraphInstantiateWithFlags(Graph **executable, Graph *graph,
+                                unsigned long long) {
+  *executable = new Graph(*graph);
+  return Success;
+}
+int cuGraphLaunch(Graph *graph, void *) {
+  nowUs += launchUs;
+  for (const Work &work : *graph)
+    work();
+  return Success;
+}
+int cuGraphDestroy(Graph *graph) {
+  delete graph;
+  return Success;
+}
+int cuGraphExecDestroy(Graph *graph) { return cuGraphDestroy(graph); }
+
+int cuEventCreate(double **event, unsigned) {
+  *event = new double;
+  return Success;
+}
+int cuEventRecord(double *event, void *) {
+  *event = nowUs;
+  return Success;
+}
+int cuEventElapsedTime(float *milliseconds, double *start, double *stop) {
+  *milliseconds = float((*stop - *start) / 1000);
+  return Success;
+}
+
+int cuMemAlloc_v2(void **address, size_t bytes) {
+  *address = std::calloc(bytes, 1);
+  return stickyError;
+}
+int cuMemAllocHost_v2(void **address, size_t bytes) {
+  return cuMemAlloc_v2(address, bytes);
+}
+int cuMemFree_v2(void *address) {
+  std::free(address);
+  return stickyError;
+}
+int cuMemsetD8Async(void *address, unsigned char value, size_t bytes, void *) {
+  std::memset(address, value, bytes);
+  return stickyError;
+}
+int cuMemcpyDtoDAsync_v2(void *to, const void *from, size_t bytes, void *) {
+  std::memcpy(to, from, bytes);
+  return stickyError;
+}
+int cuMemcpyHtoDAsync_v2(void *to, const void *from, size_t bytes, void *) {
+  return cuMemcpyDtoDAsync_v2(to, from, bytes, nullptr);
+}
+int cuMemcpyDtoHAsync_v2(void *to, const void *from, size_t bytes, void *) {
+  return cuMemcpyDtoDAsync_v2(to, from, bytes, nullptr);
+}
+
+int cuModuleLoadDataEx(void **module, const char *image, unsigned, int *,
+                       char **values) {
+  // A module that starts with "error" is refused, with itself as the log.
+  if (std::strncmp(image, "error", 5) == 0) {
+    std::snprintf(values[0], reinterpret_cast<size_t>(values[1]), "%s", image);
+    return InvalidPtx;
+  }
+  *module = &nowUs;
+  return Success;
+}
+int cuModuleGetFunction(Function **function, void *, const char *name) {
+  *function = new Function{name};
+  return (*function)->name == "missing" ? NotFound : Success;
+}
+int cuFuncGetAttribute(int *value, int attribute, Function *function) {
+  *value = attribute == 8   ? function->maxDynamicShared
+           : attribute == 4 ? 32
+                            : 0;
+  return Success;
+}
+int cuFuncSetAttribute(Function *function, int, int bytes) {
+  if (bytes > 227 << 10)
+    return InvalidValue;
+  function->maxDynamicShared = bytes;
+  return Success;
+}
+
+/// A kernel takes a microsecond for each block.
+int cuLaunchKernel(Function *function, unsigned gridX, unsigned gridY,
+                   unsigned gridZ, unsigned blockX, unsigned blockY,
+                   unsigned blockZ, unsigned sharedBytes, void *,
+                   void **parameters, void **) {
+  if (blockX * blockY * blockZ > 1024 ||
+      int(sharedBytes) > function->maxDynamicShared)
+    return InvalidValue;
+  enqueue([=, kernel = getKernel(function->name, parameters)] {
+    nowUs += gridX * gridY * gridZ;
+    kernel();
+  });
+  return Success;
+}
+
+int cublasCreate_v2(void **) { return Success; }
+int cublasSetStream_v2(void *, void *) { return Success; }
+int cublasSetWorkspace_v2(void *, void *, size_t) { return Success; }
+int cublasSgemm_v2(void *, int transposeA, int transposeB, int m, int n, int k,
+                   const float *, const float *a, int lda, const float *b,
+                   int ldb, const float *beta, float *c, int ldc) {
+  enqueue([=, scale = *beta] {
+    nowUs += 2000;
+    multiply(transposeA, transposeB, m, n, k, a, lda, b, ldb, scale, c, ldc);
+  });
+  return Success;
+}
+}
+// NOLINTEND(readability-identifier-naming, misc-use-internal-linkage)

@@ -1,0 +1,1 @@
+add_tilecast_unittest(Bundle BundleTest.cpp USES Bundle)

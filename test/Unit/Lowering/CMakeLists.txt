@@ -1,0 +1,1 @@
+add_tilecast_unittest(Lowering NaiveKernelsTest.cpp MLIR USES Executor Lowering)

@@ -1,0 +1,1 @@
+add_tilecast_unittest(Runtime DataTest.cpp USES Runtime)

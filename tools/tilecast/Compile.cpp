@@ -1,0 +1,109 @@
+//===- Compile.cpp - The `compile` command --------------------------------===//
+//
+// Part of Tilecast, under the Apache License v2.0 with LLVM Exceptions.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Options.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Pass/PassManager.h"
+#include "tilecast/Lowering/Lowering.h"
+#include "tilecast/Packaging/Packaging.h"
+#include "tilecast/Support/Error.h"
+#include "tilecast/Support/Files.h"
+#include "tilecast/Transforms/TilePasses.h"
+
+using namespace llvm;
+using namespace tilecast;
+using namespace tilecast::tool;
+
+namespace {
+enum class Emit { Ptx, Bundle };
+} // namespace
+
+static LogicalResult run();
+static Command command("compile", "Compile to PTX, or to a bundle to run", run);
+static InputOption input(command);
+static TargetOption target(command);
+static ModelOption model(command);
+static cl::opt<std::string> output("o", cl::desc("Output file"),
+                                   cl::value_desc("file"), cl::init("-"),
+                                   cl::sub(command), cl::cat(getCategory()));
+static cl::opt<Emit> emit(
+    "emit", cl::desc("What to write"),
+    cl::values(clEnumValN(Emit::Ptx, "ptx", "PTX text (default)"),
+               clEnumValN(Emit::Bundle, "bundle", "A bundle for tilecast-run")),
+    cl::init(Emit::Ptx), cl::sub(command), cl::cat(getCategory()));
+static cl::opt<std::string>
+    launches("launches",
+             cl::desc("Bundle the input's kernels with these launches"),
+             cl::value_desc("file"), cl::sub(command), cl::cat(getCategory()));
+static cl::opt<std::string> kernelsOutput(
+    "kernels-output", cl::desc("Also write the kernels that were compiled"),
+    cl::value_desc("file"), cl::sub(command), cl::cat(getCategory()));
+
+static LogicalResult runPass(mlir::ModuleOp module,
+                             std::unique_ptr<mlir::Pass> pass) {
+  mlir::PassManager pm(module.getContext());
+  pm.addPass(std::move(pass));
+  return pm.run(module);
+}
+
+static LogicalResult writeKernels(mlir::ModuleOp module) {
+  if (kernelsOutput.empty())
+    return success();
+  return report(writeFile(kernelsOutput, [&](raw_ostream &os) {
+    for (auto kernels : module.getOps<mlir::gpu::GPUModuleOp>()) {
+      kernels->print(os,
+                     mlir::OpPrintingFlags().useLocalScope().assumeVerified());
+      os << '\n';
+    }
+  }));
+}
+
+static FailureOr<bundle::Bundle>
+package(mlir::ModuleOp module, mlir::ModuleOp untiled, StringRef chip) {
+  if (launches.empty())
+    return packageFunctions(module, untiled, chip);
+  Expected<std::string> text = readTextFile(launches);
+  if (failed(report(text.takeError())))
+    return failure();
+  return packageLaunches(
+      module, *text, launches == "-" ? "<stdin>" : StringRef(launches), chip);
+}
+
+static LogicalResult run() {
+  if (!launches.empty() && emit != Emit::Bundle)
+    return report(makeError("--launches needs --emit=bundle"));
+  Session session;
+  mlir::OwningOpRef<mlir::ModuleOp> module = session.load(input);
+  NvvmOptions options;
+  if (!module ||
+      failed(report(resolveChip(*module, target).moveInto(options.chip))) ||
+      failed(report(verify(options))))
+    return failure();
+
+  bool hasLinalg = hasHostLinalgOps(*module);
+  if (hasLinalg &&
+      failed(runPass(*module, createSelectTilesPass({target, model}))))
+    return failure();
+  mlir::OwningOpRef<mlir::ModuleOp> untiled;
+  if (emit == Emit::Bundle && launches.empty())
+    untiled = module->clone();
+  if (hasLinalg && failed(runPass(*module, createApplyTilesPass())))
+    return failure();
+  if (failed(outlineKernels(*module)) || failed(writeKernels(*module)))
+    return failure();
+
+  if (emit == Emit::Ptx) {
+    FailureOr<std::string> ptx = compileToPtx(*module, options.chip);
+    if (failed(ptx))
+      return failure();
+    return report(writeFile(output, [&](raw_ostream &os) { os << *ptx; }));
+  }
+  FailureOr<bundle::Bundle> bundle = package(*module, *untiled, options.chip);
+  if (failed(bundle))
+    return failure();
+  return report(writeFile(output, [&](raw_ostream &os) { bundle->write(os); }));
+}
