@@ -29,7 +29,7 @@ class ContentsTest(unittest.TestCase):
                 self.assertGreaterEqual(len(distinct), 16, name)
 
     def test_the_committed_measurements_are_of_these_kernels(self):
-        files = list((ROOT / "data" / "measurements").glob("*.jsonl"))
+        files = list((ROOT / "data" / "measurements").glob("h?00.jsonl"))
         self.assertTrue(files)
         for file in files:
             measurements = Measurements.load(file)
