@@ -34,8 +34,9 @@ llvm::Expected<Array> Array::get(Type type, ArrayRef<int64_t> shape,
                      llvm::iterator_range(shape), debugString(type));
 
   bool isDense = !memref || memref.getLayout().isIdentity();
-  array.strides.assign(declared.size(), ShapedType::kDynamic);
-  if (!isDense)
+  if (isDense)
+    array.strides.assign(declared.size(), ShapedType::kDynamic);
+  else
     (void)memref.getStridesAndOffset(array.strides, array.offset);
   if (ShapedType::isDynamic(array.offset))
     array.offset = 1;

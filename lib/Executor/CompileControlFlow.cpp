@@ -217,53 +217,102 @@ static LogicalResult compile(Compiler &c, func::CallOp op) {
   return compileInline(c, callee.getBody(), op.getOperands());
 }
 
-static LogicalResult compile(Compiler &c, linalg::LinalgOp op) {
-  SmallVector<AffineMap> maps = op.getIndexingMapsArray();
-  SmallVector<std::optional<Reg>> ranges(op.getNumLoops());
-  for (auto [operand, map] : llvm::zip(op->getOperands(), maps)) {
+static FailureOr<Regs> computeLoopSizes(Compiler &c, linalg::LinalgOp op) {
+  SmallVector<std::optional<Reg>> sizes(op.getNumLoops());
+  for (auto [operand, map] :
+       llvm::zip(op->getOperands(), op.getIndexingMapsArray())) {
     if (isa<VectorType>(operand.getType()) || map.getNumSymbols() != 0)
       return c.refuse("vector operands and symbols are not supported");
     for (auto [position, expr] : llvm::enumerate(map.getResults())) {
       auto dim = dyn_cast<AffineDimExpr>(expr);
       if (!dim)
         continue;
-      Reg size = c.getView(operand).sizes[position];
-      std::optional<Reg> &range = ranges[dim.getPosition()];
-      if (range)
-        c.require(c.compute(Opcode::Equal, *range, size),
+      Reg own = c.getView(operand).sizes[position];
+      std::optional<Reg> &size = sizes[dim.getPosition()];
+      if (size)
+        c.require(c.compute(Opcode::Equal, *size, own),
                   "the operands disagree on the size of loop " +
                       Twine(dim.getPosition()));
       else
-        range = size;
+        size = own;
     }
   }
-  if (llvm::is_contained(ranges, std::nullopt))
+  if (llvm::is_contained(sizes, std::nullopt))
     return c.refuse("its operands do not give the size of every loop");
+  return llvm::map_to_vector<4>(sizes, [](auto size) { return *size; });
+}
 
-  Regs sizes = llvm::map_to_vector<4>(ranges, [](auto size) { return *size; });
-  return c.emitNest(sizes, [&](ArrayRef<Reg> indices) {
+static LogicalResult compile(Compiler &c, linalg::LinalgOp op) {
+  FailureOr<Regs> sizes = computeLoopSizes(c, op);
+  if (failed(sizes))
+    return failure();
+  auto locate = [&](OpOperand &operand, ArrayRef<Reg> indices) {
+    return c.applyMap(op.getMatchingIndexingMap(&operand), indices);
+  };
+  auto load = [&](OpOperand &operand, ArrayRef<Reg> indices) {
+    if (!isa<MemRefType>(operand.get().getType()))
+      return c.get(operand.get());
+    return emitLoad(c, operand.get(), locate(operand, indices));
+  };
+
+  // Outputs stay in registers over the innermost loops that do not index them,
+  // which nearly halves the time of a matmul. A kernel's accesses are counted,
+  // so there each iteration makes its own.
+  size_t numOuter = sizes->size();
+  while (!c.isKernel && numOuter > 0 &&
+         llvm::none_of(op.getDpsInitsMutable(), [&](OpOperand &output) {
+           return op.getMatchingIndexingMap(&output).isFunctionOfDim(numOuter -
+                                                                     1);
+         }))
+    --numOuter;
+  ArrayRef<Reg> innerSizes = ArrayRef(*sizes).drop_front(numOuter);
+
+  Regs outputs;
+  auto emitPoint = [&](ArrayRef<Reg> indices) {
+    ArrayRef<Reg> rest = outputs;
     for (OpOperand *operand : op.getOpOperandsMatchingBBargs()) {
       Value argument = op.getMatchingBlockArgument(operand);
-      if (!isa<MemRefType>(operand->get().getType()))
-        c.set(argument, c.get(operand->get()));
-      else if (!argument.use_empty())
-        c.set(argument,
-              emitLoad(c, operand->get(),
-                       c.applyMap(maps[operand->getOperandNumber()], indices)));
+      if (op.isDpsInit(operand) && !innerSizes.empty()) {
+        c.setAll(argument, rest);
+        rest = rest.drop_front(c.get(argument).size());
+      } else if (!argument.use_empty()) {
+        c.set(argument, load(*operand, indices));
+      }
     }
     op->walk([&](linalg::IndexOp index) {
       if (index->getParentOp() == op)
         c.set(index, indices[index.getDim()]);
     });
-    if (failed(c.compileRegion(op->getRegion(0))))
+    FailureOr<Regs> yielded = c.compileRegion(op->getRegion(0));
+    if (failed(yielded))
       return failure();
-    for (auto [output, value] :
-         llvm::zip(op.getDpsInitsMutable(),
-                   op.getBlock()->getTerminator()->getOperands()))
-      emitStore(c, c.get(value), output.get(),
-                c.applyMap(maps[output.getOperandNumber()], indices));
+    if (innerSizes.empty())
+      outputs = *yielded;
+    else
+      c.move(outputs, *yielded);
     return success();
-  });
+  };
+  return c.emitNest(
+      ArrayRef(*sizes).take_front(numOuter), [&](ArrayRef<Reg> outer) {
+        if (!innerSizes.empty())
+          for (OpOperand &output : op.getDpsInitsMutable())
+            outputs.append(load(output, outer));
+        if (failed(c.emitNest(innerSizes, [&](ArrayRef<Reg> inner) {
+              return emitPoint(
+                  llvm::to_vector(llvm::concat<const Reg>(outer, inner)));
+            })))
+          return failure();
+        ArrayRef<Reg> rest = outputs;
+        for (auto [output, value] :
+             llvm::zip(op.getDpsInitsMutable(),
+                       op.getBlock()->getTerminator()->getOperands())) {
+          size_t count = c.get(value).size();
+          emitStore(c, rest.take_front(count), output.get(),
+                    locate(output, outer));
+          rest = rest.drop_front(count);
+        }
+        return success();
+      });
 }
 
 Compiled tilecast::exec::compileControlFlow(Compiler &c, Operation *op) {

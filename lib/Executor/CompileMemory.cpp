@@ -60,6 +60,7 @@ static void emitAccess(Compiler &c, Opcode opcode, ArrayRef<Reg> values,
                 : opcode == Opcode::Store ? AccessKind::Write
                                           : AccessKind::Read;
   access.format = Format::get(type);
+  access.scalarShift = llvm::Log2_32(access.format.getBytes());
   access.guard = options.guard.value_or(c.getConstant(-1));
   access.buffer = view.buffer;
   access.base = view.base;

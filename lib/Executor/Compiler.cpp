@@ -271,7 +271,7 @@ Regs Compiler::applyMap(AffineMap map, ArrayRef<Reg> operands) {
   Regs results;
   for (AffineExpr expr : map.getResults())
     results.push_back(applyExpr(*this, expr, operands,
-                                operands.drop_front(map.getNumDims())));
+                                operands.take_back(map.getNumSymbols())));
   return results;
 }
 

@@ -67,7 +67,8 @@ public:
 private:
   template <bool IsStore>
   bool access(uint32_t id, Word *registers, Counts &counts);
-  bool launch(const Launch &launch, const Word *hostRegisters, Operation *op);
+  LLVM_ATTRIBUTE_NOINLINE bool launch(const Launch &launch,
+                                      const Word *hostRegisters, Operation *op);
   bool runBlock(Activation &kernel, MutableArrayRef<Thread> threads,
                 Operation *op);
   bool runSubgroup(Activation &kernel, MutableArrayRef<Thread> lanes,
@@ -237,9 +238,7 @@ LLVM_ATTRIBUTE_ALWAYS_INLINE bool Machine::access(uint32_t id, Word *registers,
     return failBounds(access, registers);
 
   Buffer &buffer = memory[registers[access.buffer]];
-  Format format = access.format;
-  unsigned scalarBytes = format.getBytes();
-  uint64_t bytes = access.values.size() * scalarBytes;
+  uint64_t bytes = access.values.size() << access.scalarShift;
   uint64_t address = registers[access.base] + element * access.elementBytes;
   if (LLVM_UNLIKELY(address > buffer.size || bytes > buffer.size - address ||
                     ((address | buffer.alignment) & (access.alignment - 1)) ||
@@ -249,7 +248,7 @@ LLVM_ATTRIBUTE_ALWAYS_INLINE bool Machine::access(uint32_t id, Word *registers,
   if (buffer.space != Space::Private) {
     if (isInKernel && options.trackAccesses)
       if (std::optional<Hazard> hazard =
-              memory.track(buffer, address, llvm::Log2_32(scalarBytes),
+              memory.track(buffer, address, access.scalarShift,
                            access.values.size(), access.kind, id))
         return failHazard(access, registers, *hazard);
     if (access.kind != AccessKind::Atomic) {
@@ -260,14 +259,21 @@ LLVM_ATTRIBUTE_ALWAYS_INLINE bool Machine::access(uint32_t id, Word *registers,
     }
   }
 
-  char *data = buffer.data + address;
-  for (Reg value : access.values) {
-    if (IsStore)
-      format.store(data, registers[value]);
-    else
-      registers[value] = format.load(data);
-    data += scalarBytes;
-  }
+  auto transfer = [&](Format scalar) {
+    char *data = buffer.data + address;
+    for (Reg value : access.values) {
+      if (IsStore)
+        scalar.store(data, registers[value]);
+      else
+        registers[value] = scalar.load(data);
+      data += scalar.getBytes();
+    }
+  };
+  // The usual width gets a loop without decisions.
+  if (LLVM_LIKELY(access.format.bits == 32))
+    transfer(Format{32});
+  else
+    transfer(access.format);
   return true;
 }
 

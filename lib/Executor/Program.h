@@ -77,6 +77,8 @@ struct Access {
 
   AccessKind kind = AccessKind::Read;
   Format format;
+  /// A scalar has `1 << scalarShift` bytes.
+  uint8_t scalarShift = 0;
   /// The access is made unless this is zero.
   Reg guard = Zero;
   Reg buffer = Zero;

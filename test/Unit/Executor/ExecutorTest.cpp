@@ -249,6 +249,21 @@ TEST_F(ExecutorTest, Views) {
               ElementsAre(3, 7, 11));
 }
 
+TEST_F(ExecutorTest, ArraysFollowLayouts) {
+  auto make = [&](ArrayRef<int64_t> strides, int64_t offset) {
+    return cantFail(Array::get(
+        MemRefType::get({3, 4}, IntegerType::get(&context, 16),
+                        StridedLayoutAttr::get(&context, offset, strides)),
+        {}, 1024));
+  };
+  Array columns = make({1, 3}, 2);
+  EXPECT_THAT(columns.strides, ElementsAre(1, 3));
+  EXPECT_EQ(columns.storage->size(), 28U);
+  Array padded = make({ShapedType::kDynamic, 1}, ShapedType::kDynamic);
+  EXPECT_THAT(padded.strides, ElementsAre(5, 1));
+  EXPECT_EQ(padded.offset, 1);
+}
+
 TEST_F(ExecutorTest, ViewsShareBytes) {
   EXPECT_THAT(run(R"(
     %r = memref.alloc() : memref<6xi8>
