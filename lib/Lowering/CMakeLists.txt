@@ -1,4 +1,5 @@
 add_tilecast_library(Lowering
+  Fixups.cpp
   HostCode.cpp
   NaiveKernels.cpp
   Nvvm.cpp

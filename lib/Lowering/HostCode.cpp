@@ -5,6 +5,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Fixups.h"
 #include "HostOps.h"
 #include "mlir/Dialect/Bufferization/Transforms/Passes.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -23,6 +24,7 @@ bool tilecast::hasHostLinalgOps(Operation *op) {
 }
 
 void tilecast::buildOutliningPipeline(OpPassManager &pm) {
+  pm.addPass(createRejectNestedLaunchesPass());
   pm.addPass(createGpuLaunchSinkIndexComputationsPass());
   pm.addPass(createGpuKernelOutliningPass());
 }
@@ -39,6 +41,10 @@ static SmallVector<Operation *> collectAccessors(Value buffer) {
     }
   }
   return accessors;
+}
+
+static bool hasMemorySpace(Value buffer) {
+  return bool(cast<BaseMemRefType>(buffer.getType()).getMemorySpace());
 }
 
 static bool reachesKernel(Value buffer) {
@@ -107,6 +113,8 @@ struct ManagedBuffersPass
       return signalPassFailure();
 
     for (auto alloc : collectHostOps<memref::AllocOp>(module)) {
+      if (hasMemorySpace(alloc))
+        continue;
       Block *block = alloc->getBlock();
       if (block->getParent()->hasOneBlock() && block->mightHaveTerminator() &&
           isTemporary(alloc)) {
@@ -120,17 +128,12 @@ struct ManagedBuffersPass
           /*hostShared=*/true);
     }
 
-    // Upstream lowers only the asynchronous form of `gpu.dealloc`.
-    Type tokenType = rewriter.getType<gpu::AsyncTokenType>();
     for (auto dealloc : collectHostOps<memref::DeallocOp>(module)) {
-      Location loc = dealloc.getLoc();
+      if (hasMemorySpace(dealloc.getMemref()))
+        continue;
       rewriter.setInsertionPoint(dealloc);
-      Value token = gpu::WaitOp::create(rewriter, loc, tokenType, ValueRange())
-                        .getAsyncToken();
-      token = gpu::DeallocOp::create(rewriter, loc, tokenType, token,
-                                     dealloc.getMemref())
-                  .getAsyncToken();
-      rewriter.replaceOpWithNewOp<gpu::WaitOp>(dealloc, Type(), token);
+      rewriter.replaceOpWithNewOp<gpu::DeallocOp>(
+          dealloc, /*asyncToken=*/Type(), ValueRange(), dealloc.getMemref());
     }
   }
 
@@ -140,6 +143,11 @@ struct ManagedBuffersPass
     SymbolTableCollection symbols;
     SmallVector<memref::GetGlobalOp> constants;
     for (Operation *op : collectHostOps<Operation *>(getOperation())) {
+      if (auto alloc = dyn_cast<memref::AllocOp>(op);
+          alloc && hasMemorySpace(alloc) && reachesKernel(alloc))
+        return emitError(op->getLoc(),
+                         "a kernel uses this buffer, so it must be in the "
+                         "default memory space");
       if (!isa<memref::AllocaOp, memref::GetGlobalOp>(op) ||
           !reachesKernel(op->getResult(0)))
         continue;
@@ -148,8 +156,9 @@ struct ManagedBuffersPass
           !symbols
                .lookupNearestSymbolFrom<memref::GlobalOp>(op, get.getNameAttr())
                .getConstant())
-        return op->emitError("a kernel uses this buffer, which only the host "
-                             "can reach; use 'memref.alloc'");
+        return emitError(op->getLoc(),
+                         "a kernel uses this buffer, which only the host "
+                         "can reach; use 'memref.alloc'");
       constants.push_back(get);
     }
     for (memref::GetGlobalOp get : constants) {

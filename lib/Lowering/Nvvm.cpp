@@ -5,6 +5,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Fixups.h"
 #include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
 #include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
 #include "mlir/Conversion/FuncToLLVM/ConvertFuncToLLVMPass.h"
@@ -204,6 +205,7 @@ void tilecast::buildNvvmPipeline(OpPassManager &pm,
   // Upstream lowers no linalg, and lowers affine loops too late.
   pm.addPass(createConvertLinalgToLoopsPass());
   pm.addPass(createLowerAffinePass());
+  pm.addPass(createAddAsyncTokensPass());
 
   pm.addPass(createConvertNVGPUToNVVMPass());
   buildOutliningPipeline(pm);
@@ -221,15 +223,20 @@ void tilecast::buildNvvmPipeline(OpPassManager &pm,
   OpPassManager &kernels = pm.nest<gpu::GPUModuleOp>();
   ConvertGpuOpsToNVVMOpsOptions conversion;
   conversion.indexBitwidth = 64;
+  kernels.addPass(createLowerVectorOpsPass());
   kernels.addPass(createConvertGpuOpsToNVVMOps(conversion));
   kernels.addPass(createCanonicalizerPass());
   kernels.addPass(createCSEPass());
   kernels.addPass(createReconcileUnrealizedCastsPass());
 
   pm.addPass(createGpuToLLVMConversionPass());
+  OpPassManager &converted = pm.nest<gpu::GPUModuleOp>();
+  converted.addPass(createReconcileUnrealizedCastsPass());
+  converted.addPass(createCheckLoweredPass());
   pm.addPass(std::make_unique<SerializePass>(options));
   pm.addPass(createConvertMathToLLVMPass());
   pm.addPass(createCanonicalizerPass());
   pm.addPass(createCSEPass());
   pm.addPass(createReconcileUnrealizedCastsPass());
+  pm.addPass(createCheckLoweredPass());
 }

@@ -3,6 +3,7 @@
 func.func @stack_buffer(%x: i32) {
   // expected-error @below {{a kernel uses this buffer, which only the host can reach; use 'memref.alloc'}}
   %y = memref.alloca() : memref<8xi32>
+  // expected-remark @below {{is not tiled}}
   linalg.fill ins(%x : i32) outs(%y : memref<8xi32>)
   return
 }
@@ -23,4 +24,48 @@ gpu.module @too_old [#nvvm.target<chip = "sm_80">] {
     nvvm.wgmma.fence.aligned
     gpu.return
   }
+}
+
+// -----
+
+func.func @memory_space(%x: i32) {
+  // expected-error @below {{a kernel uses this buffer, so it must be in the default memory space}}
+  %y = memref.alloc() : memref<8xi32, 3>
+  // expected-remark @below {{is not tiled}}
+  linalg.fill ins(%x : i32) outs(%y : memref<8xi32, 3>)
+  return
+}
+
+// -----
+
+gpu.module @unknown_op {
+  gpu.func @k(%x: memref<8xi32>) kernel {
+    // expected-error @below {{cannot lower 'other.op' in a kernel for NVIDIA's GPUs}}
+    "other.op"(%x) : (memref<8xi32>) -> ()
+    gpu.return
+  }
+}
+
+// -----
+
+module attributes {gpu.container_module} {
+  gpu.module @kernels {
+    gpu.func @k() kernel { gpu.return }
+  }
+  func.func @nested(%n: index) {
+    gpu.launch blocks(%bx, %by, %bz) in (%gx = %n, %gy = %n, %gz = %n)
+               threads(%tx, %ty, %tz) in (%sx = %n, %sy = %n, %sz = %n) {
+      // expected-error @below {{a kernel cannot launch another}}
+      gpu.launch_func @kernels::@k blocks in (%n, %n, %n) threads in (%n, %n, %n)
+      gpu.terminator
+    }
+    return
+  }
+}
+
+// -----
+
+// expected-warning @below {{found no linalg op and no kernel, so all of this runs on the host}}
+module {
+  func.func @nothing() { return }
 }

@@ -49,3 +49,18 @@ func.func @launch_with_affine_loop(%y: memref<8xindex>) {
   }
   return
 }
+
+// -----
+
+// A matmul is tiled.
+// CHECK-LABEL: llvm.func @matmul
+// CHECK: gpu.launch_func {{.*}} dynamic_shared_memory_size
+// CHECK-NOT: gpu.launch_func
+// CHECK: gpu.binary {{.*}}ld.shared
+func.func @matmul(%a: tensor<256x64xf32>, %b: tensor<64x256xf32>) -> tensor<256x256xf32> {
+  %zero = arith.constant 0.0 : f32
+  %empty = tensor.empty() : tensor<256x256xf32>
+  %c = linalg.fill ins(%zero : f32) outs(%empty : tensor<256x256xf32>) -> tensor<256x256xf32>
+  %0 = linalg.matmul ins(%a, %b : tensor<256x64xf32>, tensor<64x256xf32>) outs(%c : tensor<256x256xf32>) -> tensor<256x256xf32>
+  return %0 : tensor<256x256xf32>
+}

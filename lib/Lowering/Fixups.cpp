@@ -1,0 +1,161 @@
+//===- Fixups.cpp - Passes for the gaps in upstream's lowering ------------===//
+//
+// Part of Tilecast, under the Apache License v2.0 with LLVM Exceptions.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Fixups.h"
+
+#include "HostOps.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "mlir/Dialect/UB/IR/UBOps.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/Dialect/Vector/Transforms/LoweringPatterns.h"
+#include "mlir/Dialect/Vector/Transforms/VectorRewritePatterns.h"
+#include "mlir/Pass/Pass.h"
+#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
+
+using namespace mlir;
+using namespace tilecast;
+
+static void addAsyncToken(gpu::AsyncOpInterface op) {
+  OpBuilder builder(op);
+  Type tokenType = builder.getType<gpu::AsyncTokenType>();
+  op.addAsyncDependency(
+      gpu::WaitOp::create(builder, op.getLoc(), tokenType, ValueRange())
+          .getAsyncToken());
+  OperationState state(op.getLoc(), op->getName(), op->getOperands(),
+                       op->getResultTypes(), op->getAttrs());
+  state.addTypes(tokenType);
+  ResultRange results = builder.create(state)->getResults();
+  gpu::WaitOp::create(builder, op.getLoc(), Type(), results.back());
+  op->replaceAllUsesWith(results.drop_back());
+  op->erase();
+}
+
+static bool lacksConversion(Operation *op) {
+  if (auto broadcast = dyn_cast<vector::BroadcastOp>(op))
+    return broadcast.getResultVectorType().getRank() > 1 &&
+           isa<VectorType>(broadcast.getSourceType());
+  return isa<vector::ContractionOp, vector::MultiDimReductionOp,
+             vector::TransposeOp, vector::ShapeCastOp, vector::StepOp,
+             vector::ExtractStridedSliceOp, vector::InsertStridedSliceOp,
+             vector::CreateMaskOp, vector::ConstantMaskOp>(op);
+}
+
+namespace {
+struct RejectNestedLaunchesPass
+    : PassWrapper<RejectNestedLaunchesPass, OperationPass<>> {
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(RejectNestedLaunchesPass)
+
+  void runOnOperation() override {
+    getOperation()->walk([&](Operation *op) {
+      if (isa<gpu::LaunchOp, gpu::LaunchFuncOp>(op) &&
+          (op->getParentOfType<gpu::LaunchOp>() ||
+           op->getParentOfType<gpu::GPUModuleOp>())) {
+        emitError(op->getLoc(), "a kernel cannot launch another");
+        signalPassFailure();
+      }
+    });
+  }
+};
+
+struct AddAsyncTokensPass : PassWrapper<AddAsyncTokensPass, OperationPass<>> {
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(AddAsyncTokensPass)
+
+  void runOnOperation() override {
+    for (auto op : collectHostOps<gpu::AsyncOpInterface>(getOperation())) {
+      // Managed memory is the exception: only its synchronous form lowers.
+      auto alloc = dyn_cast<gpu::AllocOp>(*op);
+      bool needsToken =
+          alloc ? !alloc.getHostShared()
+                : isa<gpu::DeallocOp, gpu::MemcpyOp, gpu::MemsetOp>(*op);
+      if (needsToken && !op.getAsyncToken() &&
+          op.getAsyncDependencies().empty())
+        addAsyncToken(op);
+    }
+  }
+};
+
+struct LowerVectorOpsPass : PassWrapper<LowerVectorOpsPass, OperationPass<>> {
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(LowerVectorOpsPass)
+
+  void getDependentDialects(DialectRegistry &registry) const override {
+    registry
+        .insert<arith::ArithDialect, ub::UBDialect, vector::VectorDialect>();
+  }
+
+  void runOnOperation() override {
+    SmallVector<Operation *> ops;
+    getOperation()->walk([&](Operation *op) {
+      if (lacksConversion(op))
+        ops.push_back(op);
+    });
+    if (ops.empty())
+      return;
+    RewritePatternSet patterns(&getContext());
+    vector::populateVectorBroadcastLoweringPatterns(patterns);
+    vector::populateVectorContractLoweringPatterns(
+        patterns, vector::VectorContractLowering::OuterProduct);
+    vector::populateVectorInsertExtractStridedSliceTransforms(patterns);
+    vector::populateVectorMaskOpLoweringPatterns(patterns);
+    vector::populateVectorMaskMaterializationPatterns(
+        patterns, /*force32BitVectorIndices=*/false);
+    vector::populateVectorMultiReductionLoweringPatterns(
+        patterns, vector::VectorMultiReductionLowering::InnerReduction);
+    vector::populateVectorShapeCastLoweringPatterns(patterns);
+    vector::populateVectorStepLoweringPatterns(patterns);
+    vector::populateVectorTransposeLoweringPatterns(
+        patterns, vector::VectorTransposeLowering::EltWise);
+    // What does not converge is reported once it has failed to convert.
+    (void)applyOpPatternsGreedily(
+        ops, std::move(patterns),
+        GreedyRewriteConfig().setStrictness(
+            GreedyRewriteStrictness::ExistingAndNewOps));
+  }
+};
+
+struct CheckLoweredPass : PassWrapper<CheckLoweredPass, OperationPass<>> {
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(CheckLoweredPass)
+
+  void runOnOperation() override {
+    Operation *root = getOperation(), *left = nullptr;
+    bool inKernel = isa<gpu::GPUModuleOp>(root);
+    root->walk([&](Operation *op) {
+      Dialect *dialect = op->getDialect();
+      if (op == root || isa_and_present<LLVM::LLVMDialect>(dialect) ||
+          (inKernel ? isa_and_present<NVVM::NVVMDialect>(dialect)
+                    : isa<ModuleOp, gpu::BinaryOp, gpu::LaunchFuncOp>(op)))
+        return WalkResult::advance();
+      left = op;
+      // A cast is only a symptom.
+      return isa<UnrealizedConversionCastOp>(op) ? WalkResult::advance()
+                                                 : WalkResult::interrupt();
+    });
+    if (!left)
+      return;
+    emitError(left->getLoc())
+        << "cannot lower '" << left->getName() << "' in "
+        << (inKernel ? "a kernel for NVIDIA's GPUs" : "host code");
+    signalPassFailure();
+  }
+};
+} // namespace
+
+std::unique_ptr<Pass> tilecast::createRejectNestedLaunchesPass() {
+  return std::make_unique<RejectNestedLaunchesPass>();
+}
+
+std::unique_ptr<Pass> tilecast::createAddAsyncTokensPass() {
+  return std::make_unique<AddAsyncTokensPass>();
+}
+
+std::unique_ptr<Pass> tilecast::createLowerVectorOpsPass() {
+  return std::make_unique<LowerVectorOpsPass>();
+}
+
+std::unique_ptr<Pass> tilecast::createCheckLoweredPass() {
+  return std::make_unique<CheckLoweredPass>();
+}

@@ -1,0 +1,34 @@
+//===- Fixups.h - Passes for the gaps in upstream's lowering --------------===//
+//
+// Part of Tilecast, under the Apache License v2.0 with LLVM Exceptions.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TILECAST_LIB_LOWERING_FIXUPS_H
+#define TILECAST_LIB_LOWERING_FIXUPS_H
+
+#include <memory>
+
+namespace mlir {
+class Pass;
+} // namespace mlir
+
+namespace tilecast {
+
+/// Fails on a launch inside a launch, on which outlining crashes.
+std::unique_ptr<mlir::Pass> createRejectNestedLaunchesPass();
+
+/// Puts each synchronous GPU memory op between two `gpu.wait`, since only the
+/// asynchronous forms lower.
+std::unique_ptr<mlir::Pass> createAddAsyncTokensPass();
+
+/// Expands the vector ops that have no conversion to LLVM, and no others.
+std::unique_ptr<mlir::Pass> createLowerVectorOpsPass();
+
+/// Fails on an op that was not converted; conversions skip those and succeed.
+std::unique_ptr<mlir::Pass> createCheckLoweredPass();
+
+} // namespace tilecast
+
+#endif // TILECAST_LIB_LOWERING_FIXUPS_H
