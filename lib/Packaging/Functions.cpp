@@ -127,8 +127,11 @@ static llvm::StringMap<size_t> findProblems(ModuleOp module,
     if (!function.isPublic() || !hasHostLinalgOps(function))
       continue;
     std::string name = function.getName().str(), text;
+    function->setDiscardableAttrs(ArrayRef<NamedAttribute>());
     function.walk([](Operation *op) {
-      op->setDiscardableAttrs(ArrayRef<NamedAttribute>());
+      for (NamedAttribute attr : op->getDiscardableAttrDictionary())
+        if (attr.getName().strref().starts_with("tilecast."))
+          op->removeDiscardableAttr(attr.getName());
     });
     function.setName("problem");
     llvm::raw_string_ostream os(text);

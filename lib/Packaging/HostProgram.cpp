@@ -141,7 +141,7 @@ llvm::Error Reader::readLaunch(gpu::LaunchFuncOp op) {
   auto getSizes = [&](gpu::KernelDim3 sizes) -> std::array<int64_t, 3> {
     return {getSize(sizes.x), getSize(sizes.y), getSize(sizes.z)};
   };
-  bundle::Launch launch = kernels.createLaunch(kernel);
+  bundle::Launch launch{kernels.add(kernel), kernel.getName().str()};
   launch.grid = getSizes(op.getGridSizeOperandValues());
   launch.block = getSizes(op.getBlockSizeOperandValues());
   if (Value bytes = op.getDynamicSharedMemorySize())

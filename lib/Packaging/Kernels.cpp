@@ -146,14 +146,10 @@ FailureOr<std::string> tilecast::compileToPtx(ModuleOp module, StringRef chip) {
   return std::move(texts->front());
 }
 
-bundle::Launch KernelSet::createLaunch(gpu::GPUFuncOp kernel) {
-  bundle::Launch launch;
-  launch.module =
-      provisionalKeys
-          .try_emplace(kernel, std::to_string(provisionalKeys.size()))
-          .first->second;
-  launch.kernel = kernel.getName();
-  return launch;
+std::string KernelSet::add(gpu::GPUFuncOp kernel) {
+  return provisionalKeys
+      .try_emplace(kernel, std::to_string(provisionalKeys.size()))
+      .first->second;
 }
 
 LogicalResult KernelSet::compileInto(bundle::Bundle &bundle, StringRef chip) {

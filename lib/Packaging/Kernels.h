@@ -21,8 +21,8 @@ llvm::SmallVector<mlir::gpu::GPUFuncOp> getKernels(mlir::ModuleOp module);
 /// once, into a module of its own, in parallel.
 class KernelSet {
 public:
-  /// A launch of `kernel`, whose module is provisional until `compileInto`.
-  bundle::Launch createLaunch(mlir::gpu::GPUFuncOp kernel);
+  /// Returns the key of the kernel's module, provisional until `compileInto`.
+  std::string add(mlir::gpu::GPUFuncOp kernel);
 
   /// Adds the modules to `bundle`, and points its launches at them.
   llvm::LogicalResult compileInto(bundle::Bundle &bundle, llvm::StringRef chip);

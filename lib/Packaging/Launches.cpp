@@ -87,12 +87,14 @@ static llvm::Error addArgument(Type type, const cost::Argument &argument,
                    object ? object->get("fill") : nullptr, position, program);
 }
 
-/// Fills in the one launch that `program` has.
-static llvm::Error buildProgram(gpu::GPUFuncOp kernel,
-                                const cost::Launch &given,
-                                const json::Array *sources,
-                                bundle::Program &program) {
-  bundle::Launch &launch = program.launches.back();
+llvm::Expected<bundle::Program>
+tilecast::describeLaunch(gpu::GPUFuncOp kernel, const json::Object &line) {
+  cost::Launch given;
+  if (llvm::Error error = cost::parseLaunch(line).moveInto(given))
+    return error;
+  bundle::Program program;
+  bundle::Launch &launch = program.launches.emplace_back();
+  launch.kernel = kernel.getName();
   for (unsigned axis = 0; axis < 3; ++axis) {
     if (!given.grid[axis] || !given.block[axis])
       return makeError("expected every size of 'grid' and 'block'");
@@ -107,11 +109,11 @@ static llvm::Error buildProgram(gpu::GPUFuncOp kernel,
                      types.size(), given.arguments.size());
   for (auto [position, type] : llvm::enumerate(types))
     if (llvm::Error error =
-            addArgument(type, given.arguments[position], (*sources)[position],
-                        position, program))
+            addArgument(type, given.arguments[position],
+                        (*line.getArray("args"))[position], position, program))
       return makeError("argument {0}: {1}", position,
                        llvm::toString(std::move(error)));
-  return llvm::Error::success();
+  return program;
 }
 
 FailureOr<bundle::Bundle> tilecast::packageLaunches(ModuleOp module,
@@ -125,16 +127,16 @@ FailureOr<bundle::Bundle> tilecast::packageLaunches(ModuleOp module,
   bundle::Bundle bundle;
   KernelSet kernels;
   auto addCase = [&](const json::Object &line) -> llvm::Error {
-    llvm::Expected<cost::Launch> launch = cost::parseLaunch(line);
-    if (!launch)
-      return launch.takeError();
-    gpu::GPUFuncOp kernel = byName.lookup(launch->kernel);
+    StringRef kernelName = line.getString("kernel").value_or("");
+    gpu::GPUFuncOp kernel = byName.lookup(kernelName);
     if (!kernel)
-      return makeError("no kernel is named '{0}'", launch->kernel);
-    bundle::Case &entry = bundle.cases.emplace_back();
-    entry.labels = line;
-    entry.program.launches.push_back(kernels.createLaunch(kernel));
-    return buildProgram(kernel, *launch, line.getArray("args"), entry.program);
+      return makeError("no kernel is named '{0}'", kernelName);
+    llvm::Expected<bundle::Program> program = describeLaunch(kernel, line);
+    if (!program)
+      return program.takeError();
+    program->launches[0].module = kernels.add(kernel);
+    bundle.cases.push_back({line, std::move(*program)});
+    return llvm::Error::success();
   };
   if (llvm::Error error = forEachJsonLine(text, name, addCase))
     return emitError(UnknownLoc::get(module.getContext()),

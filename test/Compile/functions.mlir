@@ -22,12 +22,14 @@ func.func @product(%a: memref<40x64xf32>, %b: memref<64x48xf32>, %c: memref<40x4
   return
 }
 
-// CHECK-NEXT: "function":"same_problem"
+// CHECK-NEXT: "config":"#tilecast.config<version = 1, block = [32, 32, 8], thread = [4, 4, 8]>"
+// CHECK-SAME: "function":"same_problem"
 // CHECK-SAME: "reference":{{.*}}"module":"[[REFERENCE]]"
 func.func @same_problem(%a: memref<40x64xf32>, %b: memref<64x48xf32>, %c: memref<40x48xf32>) {
   %zero = arith.constant 0.0 : f32
   linalg.fill ins(%zero : f32) outs(%c : memref<40x48xf32>)
-  linalg.matmul ins(%a, %b : memref<40x64xf32>, memref<64x48xf32>) outs(%c : memref<40x48xf32>)
+  linalg.matmul {tilecast.config = #tilecast.config<block = [32, 32, 8], thread = [4, 4, 8]>}
+      ins(%a, %b : memref<40x64xf32>, memref<64x48xf32>) outs(%c : memref<40x48xf32>)
   return
 }
 

@@ -54,11 +54,11 @@ static LogicalResult writeKernels(mlir::ModuleOp module) {
   if (kernelsOutput.empty())
     return success();
   return report(writeFile(kernelsOutput, [&](raw_ostream &os) {
-    for (auto kernels : module.getOps<mlir::gpu::GPUModuleOp>()) {
+    module.walk([&](mlir::gpu::GPUModuleOp kernels) {
       kernels->print(os,
                      mlir::OpPrintingFlags().useLocalScope().assumeVerified());
       os << '\n';
-    }
+    });
   }));
 }
 

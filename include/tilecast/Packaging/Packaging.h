@@ -15,6 +15,10 @@
 #include "mlir/IR/BuiltinOps.h"
 #include "tilecast/Bundle/Bundle.h"
 
+namespace mlir::gpu {
+class GPUFuncOp;
+} // namespace mlir::gpu
+
 namespace tilecast {
 
 /// Leaves `module` with all its work in `gpu.func` kernels that have distinct
@@ -24,6 +28,11 @@ llvm::LogicalResult outlineKernels(mlir::ModuleOp module);
 /// One PTX module with all the kernels of `module`, which is outlined.
 llvm::FailureOr<std::string> compileToPtx(mlir::ModuleOp module,
                                           llvm::StringRef chip);
+
+/// The buffers and the one launch that `line`, a launch as JSON, describes for
+/// `kernel`. Nothing is compiled, so the launch has no module.
+llvm::Expected<bundle::Program> describeLaunch(mlir::gpu::GPUFuncOp kernel,
+                                               const llvm::json::Object &line);
 
 /// A case for each launch in `text`, JSON lines from the file `name`, of the
 /// kernels of `module`. They have no reference.
