@@ -7,7 +7,7 @@
 
 #include "tilecast/Executor/Array.h"
 
-#include "Scalar.h"
+#include "Elements.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "mlir/Support/DebugStringHelper.h"
 #include "tilecast/Support/Error.h"
@@ -65,7 +65,11 @@ llvm::Expected<Array> Array::get(Type type, ArrayRef<int64_t> shape,
   uint64_t bytes = llvm::SaturatingMultiply<uint64_t>(
       llvm::SaturatingAdd<uint64_t>(span, array.offset),
       Format::get(type).getBytes());
-  if (bytes > maxBytes)
+  // Strides of zero make many elements of few bytes.
+  uint64_t elements = 1;
+  for (int64_t size : array.shape)
+    elements = llvm::SaturatingMultiply<uint64_t>(elements, size);
+  if (std::max(bytes, elements) > maxBytes)
     return llvm::createStringError(std::errc::not_enough_memory,
                                    "%s does not fit the memory limit",
                                    debugString(type).c_str());
@@ -83,31 +87,18 @@ int64_t Array::getNumElements() const {
   return ShapedType::getNumElements(shape);
 }
 
-static char *locate(const Array &array, Format format, int64_t index) {
-  int64_t position = array.offset;
-  for (size_t dim = array.shape.size(); dim-- > 1; index /= array.shape[dim])
-    position += index % array.shape[dim] * array.strides[dim];
-  if (!array.shape.empty())
-    position += index * array.strides.front();
-  return array.storage->data() + position * format.getBytes();
-}
-
 int64_t Array::getBits(int64_t index) const {
-  Format format = Format::get(elementType);
-  return format.load(locate(*this, format, index));
+  return Elements(*this).getBits(index);
 }
 
 void Array::setBits(int64_t index, int64_t bits) {
-  Format format = Format::get(elementType);
-  format.store(locate(*this, format, index), bits);
+  Elements(*this).setBits(index, bits);
 }
 
 double Array::getFloat(int64_t index) const {
-  Format format = Format::get(elementType);
-  return format.toDouble(format.load(locate(*this, format, index)));
+  return Elements(*this).getFloat(index);
 }
 
 void Array::setFloat(int64_t index, double value) {
-  Format format = Format::get(elementType);
-  format.store(locate(*this, format, index), format.fromDouble(value));
+  Elements(*this).setFloat(index, value);
 }

@@ -37,6 +37,11 @@ LogicalResult tilecast::exec::bufferize(ModuleOp module) {
       rewriter.replaceOp(op, *values);
   });
   module.walk([&](func::FuncOp function) {
+    auto stop = [](bufferization::MaterializeInDestinationOp) {
+      return WalkResult::interrupt();
+    };
+    if (function.isExternal() || function.walk(stop).wasInterrupted())
+      return;
     for (auto [index, type] : llvm::enumerate(function.getArgumentTypes()))
       if (isa<TensorType>(type))
         function.setArgAttr(

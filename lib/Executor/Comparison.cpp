@@ -7,6 +7,7 @@
 
 #include "tilecast/Executor/Comparison.h"
 
+#include "Elements.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -26,20 +27,20 @@ using namespace tilecast::exec;
 /// Draws from the generator's own bits, which unlike the standard distributions
 /// are the same in every library.
 static void fill(Array &array, bool isPositive, std::mt19937_64 &random) {
-  Type type = array.elementType;
-  bool isFloat = isa<FloatType>(type);
-  for (int64_t index = 0, end = array.getNumElements(); index < end; ++index) {
+  Elements elements(array);
+  bool isIndex = array.elementType.isIndex();
+  for (int64_t index = 0; index < elements.size; ++index) {
     uint64_t bits = random();
     double unit = double(bits >> 11) * 0x1p-53;
     // Integers are never zero, so that they can divide, and indices are small.
-    if (isFloat)
-      array.setFloat(index, isPositive ? 0.5 + unit / 2 : 2 * unit - 1);
-    else if (type.isInteger(1))
-      array.setBits(index, bits & 1);
-    else if (type.isIndex())
-      array.setBits(index, int64_t(1 + unit * 3));
+    if (elements.format.isFloat)
+      elements.setFloat(index, isPositive ? 0.5 + unit / 2 : 2 * unit - 1);
+    else if (elements.format.bits == 1)
+      elements.setBits(index, bits & 1);
+    else if (isIndex)
+      elements.setBits(index, int64_t(1 + unit * 3));
     else
-      array.setBits(index, int64_t(1 + unit * 100) * (bits & 1 ? -1 : 1));
+      elements.setBits(index, int64_t(1 + unit * 100) * (bits & 1 ? -1 : 1));
   }
 }
 
@@ -83,17 +84,13 @@ static std::optional<Problem> makeArguments(FunctionOpInterface function,
   return std::nullopt;
 }
 
-static std::vector<Array> draw(FunctionOpInterface function,
-                               ArrayRef<Array> blanks, uint64_t seed,
-                               bool isPositive) {
+/// Fills all but the integer arguments, which `makeArguments` has set.
+static void draw(FunctionOpInterface function, MutableArrayRef<Array> arguments,
+                 uint64_t seed, bool isPositive) {
   std::mt19937_64 random(seed);
-  std::vector<Array> arguments;
-  for (auto [blank, type] : llvm::zip(blanks, function.getArgumentTypes())) {
-    arguments.push_back(blank.clone());
+  for (auto [array, type] : llvm::zip(arguments, function.getArgumentTypes()))
     if (!type.isIntOrIndex())
-      fill(arguments.back(), isPositive, random);
-  }
-  return arguments;
+      fill(array, isPositive, random);
 }
 
 //===----------------------------------------------------------------------===//
@@ -114,9 +111,9 @@ struct Run {
 
   bool hasNaN() const {
     for (const Array &array : arrays)
-      if (isa<FloatType>(array.elementType))
-        for (int64_t index = 0; index < array.getNumElements(); ++index)
-          if (std::isnan(array.getFloat(index)))
+      if (Elements elements(array); elements.format.isFloat)
+        for (int64_t index = 0; index < elements.size; ++index)
+          if (std::isnan(elements.getFloat(index)))
             return true;
     return false;
   }
@@ -179,20 +176,19 @@ static double computeTolerance(Precision precision, double chainLength,
 
 /// The magnitude below which an element of `array` owes its smallness to
 /// cancellation, so that its error is that of a typical one.
-static double getTypicalMagnitude(const Array &array) {
+static double getTypicalMagnitude(const Elements &elements) {
   constexpr int64_t fewElements = 8;
   // The median, since a mean would let a few huge elements excuse the others.
   std::vector<double> magnitudes;
-  for (int64_t index = 0, end = array.getNumElements(); index < end; ++index)
-    if (double value = array.getFloat(index); std::isnormal(value))
+  for (int64_t index = 0; index < elements.size; ++index)
+    if (double value = elements.getFloat(index); std::isnormal(value))
       magnitudes.push_back(std::fabs(value));
   if (magnitudes.empty())
     return 0;
   auto middle = magnitudes.begin() + magnitudes.size() / 2;
   std::nth_element(magnitudes.begin(), middle, magnitudes.end());
   // A few elements may all be small; then the inputs' magnitude stands in.
-  return array.getNumElements() < fewElements ? std::max(*middle, 1.0)
-                                              : *middle;
+  return elements.size < fewElements ? std::max(*middle, 1.0) : *middle;
 }
 
 /// Adds the elements of one array to `comparison`, and describes the first that
@@ -205,19 +201,22 @@ static std::optional<std::string> compareArrays(const Array &actual,
     return llvm::formatv(" has the shape {0:$[x]}, but should have {1:$[x]}",
                          llvm::iterator_range(actual.shape),
                          llvm::iterator_range(expected.shape));
-  bool isFloat = isa<FloatType>(expected.elementType);
-  double typical = isFloat ? getTypicalMagnitude(expected) : 0;
+  Elements actuals(actual);
+  Elements expecteds(expected);
+  bool isFloat = expecteds.format.isFloat;
+  double typical = tolerance > 0 ? getTypicalMagnitude(expecteds) : 0;
   std::optional<int64_t> first;
-  for (int64_t index = 0, end = expected.getNumElements(); index < end;
-       ++index) {
-    bool isRight = actual.getBits(index) == expected.getBits(index);
+  for (int64_t index = 0; index < expecteds.size; ++index) {
+    bool isRight = actuals.getBits(index) == expecteds.getBits(index);
     if (isFloat) {
-      double got = actual.getFloat(index);
-      double want = expected.getFloat(index);
+      double got = actuals.getFloat(index);
+      double want = expecteds.getFloat(index);
       double error =
           got == want ? 0 : std::fabs(got - want) / (std::fabs(want) + typical);
       isRight = error <= tolerance;
-      if (std::isfinite(error) && error >= comparison.error) {
+      if (std::isfinite(error) &&
+          std::pair(error, tolerance) >
+              std::pair(comparison.error, comparison.tolerance)) {
         comparison.error = error;
         comparison.tolerance = tolerance;
       }
@@ -261,16 +260,16 @@ Comparison tilecast::exec::compareFunctions(FunctionOpInterface function,
                    sameElements))
     return stop({Problem::Kind::Unsupported, function.getLoc(),
                  "the function and its reference are of different types"});
-  std::vector<Array> blanks;
+  std::vector<Array> arguments;
   if (std::optional<Problem> problem =
-          makeArguments(reference, inputs, options.maxBytes, blanks))
+          makeArguments(reference, inputs, options.maxBytes, arguments))
     return stop(*problem);
 
-  std::vector<Array> arguments = draw(reference, blanks, inputs.seed, false);
+  draw(reference, arguments, inputs.seed, /*isPositive=*/false);
   Run expected(reference, arguments, options);
   if (!expected.execution.problem && expected.hasNaN()) {
     comparison.hasPositiveInputs = true;
-    arguments = draw(reference, blanks, inputs.seed, true);
+    draw(reference, arguments, inputs.seed, /*isPositive=*/true);
     expected = Run(reference, arguments, options);
   }
   if (expected.execution.problem)
@@ -294,7 +293,7 @@ Comparison tilecast::exec::compareFunctions(FunctionOpInterface function,
 
   for (auto [number, array] : llvm::enumerate(expected.arrays)) {
     double tolerance = 0;
-    if (isOutput(number))
+    if (isa<FloatType>(array.elementType) && isOutput(number))
       tolerance = computeTolerance(
           precision, operations / std::max<int64_t>(array.getNumElements(), 1),
           array.elementType);

@@ -10,6 +10,7 @@
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Index/IR/IndexOps.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/UB/IR/UBOps.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -288,7 +289,7 @@ static LogicalResult compileDelinearize(Compiler &c,
 }
 
 Compiled tilecast::exec::compileArithmetic(Compiler &c, Operation *op) {
-  if (isa<ub::PoisonOp>(op))
+  if (isa<ub::PoisonOp, LLVM::UndefOp>(op))
     return c.define(Regs(c.addRegistersFor(op->getResultTypes()).size(),
                          isa<MemRefType>(op->getResult(0).getType())
                              ? Reg(Zero)

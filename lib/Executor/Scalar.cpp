@@ -20,9 +20,6 @@ bool Format::isSupported(mlir::Type scalar) {
 }
 
 Format Format::get(mlir::Type type) {
-  // Arrays ask for each element, and interfaces are slow to look up.
-  if (isa<mlir::Float32Type>(type))
-    return {32, true, APFloat::S_IEEEsingle};
   // Twice, for a memref of vectors.
   type = mlir::getElementTypeOrSelf(mlir::getElementTypeOrSelf(type));
   Format format;

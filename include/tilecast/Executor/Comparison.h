@@ -14,7 +14,8 @@
 namespace tilecast::exec {
 
 /// Turns the tensors of `module` into buffers, so that it can be executed. No
-/// function then writes to an argument that was a tensor.
+/// function then writes to an argument that was a tensor, unless it names a
+/// destination with `bufferization.materialize_in_destination`.
 mlir::LogicalResult bufferize(mlir::ModuleOp module);
 
 /// How the arguments of a comparison are made.
