@@ -38,7 +38,7 @@ func.func @step() {
 func.func @endless() {
   %true = arith.constant true
   // CHECK: error: execution takes more than 100000 steps
-  // CHECK: note: check a smaller problem with the same tilecast.config, or raise --max-steps
+  // CHECK: note: check a smaller problem with the same tiles, or raise --max-steps
   scf.while : () -> () {
     scf.condition(%true)
   } do {

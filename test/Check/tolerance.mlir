@@ -4,6 +4,8 @@
 !rows = tensor<16x4096xf32>
 !sums = tensor<16xf32>
 
+func.func private @only_declared(!sums)
+
 func.func @reference(%in: !rows) -> !sums {
   %zeros = arith.constant dense<0.0> : !sums
   %sums = linalg.reduce {arith.addf} ins(%in : !rows) outs(%zeros : !sums) dimensions = [1]

@@ -1,6 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 set(uses)
-foreach(name Transforms Executor Calibration Bundle Packaging)
+foreach(name Transforms Executor Calibration Bundle Packaging Runtime)
   if(EXISTS ${PROJECT_SOURCE_DIR}/lib/${name}/CMakeLists.txt)
     list(APPEND uses ${name})
   endif()

@@ -5,15 +5,17 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "CheckLaunch.h"
 #include "Options.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Pass/PassManager.h"
-#include "mlir/Pass/PassRegistry.h"
 #include "tilecast/Executor/Comparison.h"
+#include "tilecast/Packaging/Packaging.h"
 #include "tilecast/Support/Error.h"
-#include "tilecast/Transforms/Registration.h"
+#include "tilecast/Support/Files.h"
+#include "tilecast/Transforms/TilePasses.h"
 #include "llvm/Support/JSON.h"
 #include "llvm/Support/WithColor.h"
 
@@ -39,6 +41,11 @@ static cl::opt<std::string> functionName(
 static cl::opt<std::string> referenceName(
     "reference", cl::desc("Tile nothing, and compare with this function"),
     cl::value_desc("name"), cl::sub(command), cl::cat(getCategory()));
+static cl::opt<std::string>
+    launches("launches",
+             cl::desc("Run the input's kernels with these launches, and look "
+                      "only for faults and races"),
+             cl::value_desc("file"), cl::sub(command), cl::cat(getCategory()));
 static cl::opt<uint64_t> seed("seed", cl::desc("The seed of the inputs"),
                               cl::init(exec::Inputs().seed), cl::sub(command),
                               cl::cat(getCategory()));
@@ -78,12 +85,11 @@ static llvm::Expected<exec::Inputs> parseInputs() {
 }
 
 static LogicalResult tile(ModuleOp module) {
-  registerTilecastPasses();
-  std::string options = target.empty() ? "" : "{target=\"" + target + "\"}";
+  SelectTilesPassOptions options;
+  options.target = target;
   PassManager passes(module.getContext());
-  if (failed(parsePassPipeline(
-          "tilecast-select-tiles" + options + ",tilecast-apply-tiles", passes)))
-    return failure();
+  passes.addPass(createSelectTilesPass(options));
+  passes.addPass(createApplyTilesPass());
   return passes.run(module);
 }
 
@@ -116,10 +122,10 @@ static bool launchesKernel(func::FuncOp function) {
   return found;
 }
 
-static StringRef getStatus(const exec::Comparison &comparison) {
-  if (!comparison.problem)
+static StringRef getStatus(const std::optional<Problem> &problem) {
+  if (!problem)
     return "passed";
-  switch (comparison.problem->kind) {
+  switch (problem->kind) {
   case Problem::Kind::Unsupported:
     return "unsupported";
   case Problem::Kind::TooLarge:
@@ -134,41 +140,48 @@ static StringRef getStatus(const exec::Comparison &comparison) {
   llvm_unreachable("unknown kind of problem");
 }
 
-static bool wasCompared(const exec::Comparison &comparison) {
-  return !comparison.problem ||
-         comparison.problem->kind == Problem::Kind::Mismatch;
-}
-
 namespace {
+/// Of one function or, with `--launches`, of one launch.
 struct Result {
-  StringRef function;
+  StringRef name;
   /// Unset for a function that launches no kernel.
   std::optional<exec::Comparison> comparison;
+
+  bool hasRunToEnd() const {
+    return !comparison->problem ||
+           comparison->problem->kind == Problem::Kind::Mismatch;
+  }
 };
 } // namespace
+
+static StringRef getSubject() {
+  return launches.empty() ? "function" : "kernel";
+}
 
 static void printJson(const Result &result) {
   llvm::json::OStream json(llvm::outs());
   json.object([&] {
-    json.attribute("function", llvm::json::fixUTF8(result.function));
+    json.attribute(getSubject(), llvm::json::fixUTF8(result.name));
     if (!result.comparison) {
       json.attribute("status", "skipped");
       json.attribute("reason", "it launches no kernel");
       return;
     }
     const exec::Comparison &comparison = *result.comparison;
-    json.attribute("status", getStatus(comparison));
+    json.attribute("status", getStatus(comparison.problem));
     if (comparison.problem)
       json.attribute("reason",
                      llvm::json::fixUTF8(comparison.problem->message));
-    if (!wasCompared(comparison))
+    if (!result.hasRunToEnd())
       return;
-    json.attribute("launches", comparison.launches);
-    json.attribute("elements", comparison.elements);
-    json.attribute("mismatches", comparison.mismatches);
-    json.attribute("error", comparison.error);
-    json.attribute("tolerance", comparison.tolerance);
-    json.attribute("positive_inputs", comparison.hasPositiveInputs);
+    if (launches.empty()) {
+      json.attribute("launches", comparison.launches);
+      json.attribute("elements", comparison.elements);
+      json.attribute("mismatches", comparison.mismatches);
+      json.attribute("error", comparison.error);
+      json.attribute("tolerance", comparison.tolerance);
+      json.attribute("positive_inputs", comparison.hasPositiveInputs);
+    }
     const exec::Counts &counts = comparison.counts;
     json.attributeObject("counts", [&] {
       json.attribute("flops", counts.flops);
@@ -186,32 +199,102 @@ static void printJson(const Result &result) {
 }
 
 static void printTable(ArrayRef<Result> results) {
-  size_t width = StringRef("function").size();
+  size_t width = getSubject().size();
   for (const Result &result : results)
-    width = std::max(width, result.function.size());
+    width = std::max(width, result.name.size());
   llvm::raw_ostream &os = llvm::outs();
-  os << llvm::left_justify("function", width)
-     << "  status       launches    elements  mismatches     error  "
-        "tolerance\n";
-  for (const auto &[function, comparison] : results) {
-    os << llvm::left_justify(function, width) << "  ";
+  os << llvm::left_justify(getSubject(), width) << "  status";
+  if (launches.empty())
+    os << "       launches    elements  mismatches     error  tolerance";
+  os << '\n';
+  for (const Result &result : results) {
+    const std::optional<exec::Comparison> &comparison = result.comparison;
+    os << llvm::left_justify(result.name, width) << "  ";
     if (!comparison)
       os << "skipped: it launches no kernel\n";
-    else if (!wasCompared(*comparison))
-      os << getStatus(*comparison) << '\n';
+    else if (!result.hasRunToEnd() || !launches.empty())
+      os << getStatus(comparison->problem) << '\n';
     else
-      os << llvm::formatv(
-          "{0,-11}{1,10}{2,12}{3,12}{4,10:e1}{5,11:e1}{6}\n",
-          getStatus(*comparison), comparison->launches, comparison->elements,
-          comparison->mismatches, comparison->error, comparison->tolerance,
-          comparison->hasPositiveInputs ? "  (positive inputs)" : "");
+      os << llvm::formatv("{0,-11}{1,10}{2,12}{3,12}{4,10:e1}{5,11:e1}{6}\n",
+                          getStatus(comparison->problem), comparison->launches,
+                          comparison->elements, comparison->mismatches,
+                          comparison->error, comparison->tolerance,
+                          comparison->hasPositiveInputs ? "  (positive inputs)"
+                                                        : "");
   }
 }
 
-static LogicalResult check() {
+static LogicalResult checkFunctions(ModuleOp original,
+                                    const exec::Options &options,
+                                    std::vector<Result> &results) {
   llvm::Expected<exec::Inputs> inputs = parseInputs();
   if (failed(report(inputs.takeError())))
     return failure();
+  for (StringRef name : {StringRef(functionName), StringRef(referenceName)})
+    if (!name.empty() &&
+        failed(report(lookupFunction(original, name).takeError())))
+      return failure();
+  OwningOpRef<ModuleOp> tiled = original.clone();
+  if ((referenceName.empty() && failed(tile(*tiled))) ||
+      failed(exec::bufferize(original)) || failed(exec::bufferize(*tiled)))
+    return failure();
+
+  SymbolTable originals(original);
+  SymbolTable functions(*tiled);
+  for (auto untiled : original.getOps<func::FuncOp>()) {
+    StringRef name = untiled.getName();
+    if (functionName.empty() ? !untiled.isPublic() || name == referenceName
+                             : name != functionName)
+      continue;
+    Result &result = results.emplace_back(Result{name});
+    auto function = functions.lookup<func::FuncOp>(name);
+    if (!referenceName.empty())
+      untiled = originals.lookup<func::FuncOp>(referenceName);
+    else if (!launchesKernel(function))
+      continue;
+    result.comparison =
+        exec::compareFunctions(function, untiled, *inputs, options);
+  }
+  return success();
+}
+
+static LogicalResult checkLaunches(ModuleOp module,
+                                   const exec::Options &options,
+                                   std::vector<Result> &results) {
+  for (const cl::Option *option : std::initializer_list<const cl::Option *>{
+           &functionName, &referenceName, &seed, &dynamicSize,
+           std::addressof(givenArguments)})
+    if (option->getNumOccurrences() != 0)
+      return report(
+          makeError("--{0} does not go with --launches", option->ArgStr));
+  // As for `tilecast compile`, so that both know the kernels by the same names.
+  if (failed(outlineKernels(module)))
+    return failure();
+
+  std::map<StringRef, gpu::GPUFuncOp> kernels;
+  module.walk([&](gpu::GPUFuncOp function) {
+    if (function.isKernel())
+      kernels.emplace(function.getName(), function);
+  });
+  auto checkLine = [&](const llvm::json::Object &line) -> llvm::Error {
+    StringRef name = line.getString("kernel").value_or("");
+    auto kernel = kernels.find(name);
+    if (kernel == kernels.end())
+      return makeError("there is no kernel '{0}'; the kernels are: {1}", name,
+                       llvm::make_first_range(kernels));
+    llvm::Expected<exec::Execution> execution =
+        executeLaunch(kernel->second, line, options);
+    if (!execution)
+      return execution.takeError();
+    results.push_back({kernel->first,
+                       exec::Comparison{execution->problem, execution->launches,
+                                        execution->device}});
+    return llvm::Error::success();
+  };
+  return report(readJsonLines(launches, checkLine));
+}
+
+static LogicalResult check() {
   if (subgroupSize == 0)
     return report(makeError("--subgroup-size must be positive"));
   exec::Options options;
@@ -219,55 +302,31 @@ static LogicalResult check() {
   options.subgroupSize = subgroupSize;
 
   Session session;
-  OwningOpRef<ModuleOp> original = session.load(input);
-  if (!original)
-    return failure();
-  for (StringRef name : {StringRef(functionName), StringRef(referenceName)})
-    if (!name.empty() &&
-        failed(report(lookupFunction(*original, name).takeError())))
-      return failure();
-  OwningOpRef<ModuleOp> tiled = original->clone();
-  if ((referenceName.empty() && failed(tile(*tiled))) ||
-      failed(exec::bufferize(*original)) || failed(exec::bufferize(*tiled)))
+  OwningOpRef<ModuleOp> module = session.load(input);
+  std::vector<Result> results;
+  if (!module ||
+      failed(launches.empty() ? checkFunctions(*module, options, results)
+                              : checkLaunches(*module, options, results)))
     return failure();
 
-  SmallVector<Result> results;
   bool hasChecked = false;
   bool hasFailed = false;
-  for (auto untiled : original->getOps<func::FuncOp>()) {
-    StringRef name = untiled.getName();
-    if (functionName.empty() ? !untiled.isPublic() || name == referenceName
-                             : name != functionName)
-      continue;
-    Result &result = results.emplace_back(Result{name});
-    auto function = tiled->lookupSymbol<func::FuncOp>(name);
-    if (referenceName.empty() && !launchesKernel(function))
-      continue;
-
-    result.comparison = exec::compareFunctions(
-        function,
-        referenceName.empty()
-            ? untiled
-            : original->lookupSymbol<func::FuncOp>(referenceName),
-        *inputs, options);
-    hasChecked = true;
-    const std::optional<Problem> &problem = result.comparison->problem;
-    if (!problem)
+  for (const Result &result : results) {
+    hasChecked |= result.comparison.has_value();
+    if (!result.comparison || !result.comparison->problem)
       continue;
     hasFailed = true;
-    problem->emit();
-    if (problem->kind == Problem::Kind::TooLarge)
+    result.comparison->problem->emit();
+    if (result.comparison->problem->kind == Problem::Kind::TooLarge)
       llvm::WithColor::note(llvm::errs(), "tilecast")
-          << "check a smaller problem with the same tilecast.config, or raise "
+          << "check a smaller problem with the same tiles, or raise "
              "--max-steps\n";
   }
-
   if (format == Format::Json)
     llvm::for_each(results, printJson);
   else
     printTable(results);
   if (!hasChecked)
-    return report(
-        makeError("nothing was checked: no function launches a kernel"));
+    return report(makeError("nothing was checked: no kernel is launched"));
   return failure(hasFailed);
 }
