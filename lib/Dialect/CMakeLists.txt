@@ -1,2 +1,2 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-add_tilecast_library(Dialect ${sources} MLIR USES Search Target Support)
+add_tilecast_library(Dialect ${sources} MLIR USES Cost Search Target Support)

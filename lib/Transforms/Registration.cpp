@@ -8,6 +8,7 @@
 #include "tilecast/Transforms/Registration.h"
 
 #include "mlir/IR/DialectRegistry.h"
+#include "tilecast/Dialect/CostOpInterface.h"
 #include "tilecast/Dialect/Dialect.h"
 #include "tilecast/Transforms/LoweringPasses.h"
 #include "tilecast/Transforms/TilePasses.h"
@@ -16,6 +17,7 @@
 
 void tilecast::registerTilecast(mlir::DialectRegistry &registry) {
   registry.insert<TilecastDialect>();
+  registerCostExternalModels(registry);
 }
 
 void tilecast::registerTilecastPasses() {

@@ -59,7 +59,7 @@ struct LaunchSite {
 };
 
 /// The sites under `root` that launch one of `kernels`, in program order.
-llvm::SmallVector<LaunchSite>
+llvm::SmallVector<LaunchSite, 0>
 findLaunchSites(mlir::Operation *root, llvm::ArrayRef<KernelRef> kernels);
 
 } // namespace tilecast
