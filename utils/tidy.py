@@ -1,4 +1,8 @@
-"""Runs clang-tidy in parallel, skipping the files that passed before and have not changed."""
+"""Runs clang-tidy in parallel, skipping the files that passed before and have not changed.
+
+Nearly all of clang-tidy's time goes into loading MLIR's headers. So the sources of a directory
+are checked as one translation unit, and only those that it complains about are checked alone.
+"""
 
 import argparse
 import functools
@@ -8,6 +12,7 @@ import os
 import re
 import subprocess
 import sys
+from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -15,6 +20,7 @@ ROOT = Path(__file__).resolve().parent.parent
 CLANG_TIDY = "clang-tidy-22"
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "tilecast" / "tidy"
 INCLUDE = re.compile(r'^\s*#\s*include\s+"([^"]+)"', re.MULTILINE)
+ERROR = re.compile(r"^(.+?):\d+:\d+: error:", re.MULTILINE)
 
 
 @functools.cache
@@ -58,6 +64,25 @@ def choose_sources(files: list[Path], sources: list[Path], build: Path) -> list[
     return chosen
 
 
+def run_clang_tidy(batch: list[Path], build: Path) -> str:
+    """Returns the complaints about `batch` as one translation unit."""
+    *included, last = batch
+    options = [word for source in included for word in ("-Xclang", "-include", "-Xclang", source)]
+    command = [CLANG_TIDY, "--quiet", f"-p={build}", *(f"--extra-arg={word}" for word in options)]
+    result = subprocess.run([*command, last], capture_output=True, text=True, check=False)
+    return (result.stdout + result.stderr or f"{last}: failed\n") if result.returncode else ""
+
+
+def find_suspects(batch: list[Path], findings: str, build: Path) -> list[Path]:
+    """Returns the sources that `findings` is about, which may merely clash with the others."""
+    blamed = {Path(name).resolve() for name in ERROR.findall(findings)}
+    return (
+        [source for source in batch if source in blamed]
+        or [source for source in batch if not blamed.isdisjoint(find_inputs(source, build))]
+        or list(batch)
+    )
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, required=True, help="a built build directory")
@@ -74,20 +99,26 @@ def main() -> int:
     version = subprocess.check_output([CLANG_TIDY, "--version"]).splitlines()[0]
     CACHE.mkdir(parents=True, exist_ok=True)
 
-    def check(source: Path) -> bool:
-        stamp = CACHE / compute_key(source, commands[source], build, version)
-        if stamp.exists():
-            return True
-        command = [CLANG_TIDY, "--quiet", "-p", str(build), str(source)]
-        result = subprocess.run(command, capture_output=True, text=True, check=False)
-        if result.returncode:
-            print(result.stdout + result.stderr, end="", flush=True)
-            return False
-        stamp.touch()
-        return True
+    stamps = {s: CACHE / compute_key(s, commands[s], build, version) for s in sources}
+    batches = defaultdict(list)
+    for source in sources:
+        if not stamps[source].exists():
+            batches[source.parent, commands[source].partition(" -o ")[0]].append(source)
+
+    def check(batch: list[Path]) -> None:
+        while batch and (findings := run_clang_tidy(batch, build)):
+            if len(batch) == 1:
+                print(findings, end="", flush=True)
+                return
+            for source in find_suspects(batch, findings, build):
+                check([source])
+                batch.remove(source)
+        for source in batch:
+            stamps[source].touch()
 
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        clean = sum(pool.map(check, sources))
+        list(pool.map(check, sorted(batches.values(), key=len, reverse=True)))
+    clean = sum(stamp.exists() for stamp in stamps.values())
     print(f"{clean} of {len(sources)} sources are clean")
     return int(clean != len(sources))
 
