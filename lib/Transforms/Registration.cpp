@@ -12,6 +12,7 @@
 #include "tilecast/Dialect/Dialect.h"
 #include "tilecast/Transforms/LoweringPasses.h"
 #include "tilecast/Transforms/TilePasses.h"
+#include "tilecast/Transforms/CostPasses.h"
 
 #include <mutex>
 
@@ -24,6 +25,7 @@ void tilecast::registerTilecastPasses() {
   static std::once_flag once;
   std::call_once(once, [] {
     // Cost passes.
+    registerCostPasses();
 
     // Tile passes.
     registerTilePasses();
