@@ -27,18 +27,14 @@ static AccessSpec getAsync(AccessKind kind, Value base, MemorySpace space,
 }
 
 /// What `describe` reports is done by the threads for which `predicate` holds,
-/// if there is one. It is passed the size of the group that does it once.
+/// if there is one.
 static void addPredicated(OpCostBuilder &builder, Value predicate,
-                          function_ref<void(unsigned)> describe) {
-  if (!predicate)
-    return describe(1);
-  if (predicate.getDefiningOp<NVVM::ElectSyncOp>())
-    return describe(warp);
-  Expr condition = builder.getValue(predicate);
+                          function_ref<void()> describe) {
+  Expr condition = predicate ? builder.getValue(predicate) : 1;
   if (condition.dependsOn(sym::SymbolKind::Data))
-    builder.atMost([&] { describe(1); });
+    builder.atMost(describe);
   else
-    builder.when(condition, [&] { describe(1); });
+    builder.when(condition, describe);
 }
 
 //===----------------------------------------------------------------------===//
@@ -88,15 +84,13 @@ static LogicalResult addTensorCopy(OpT op, OpCostBuilder &builder, Value shared,
   MemRefType box = op.getTensorMapDescriptor().getType().getTensor();
   if (!box.hasStaticShape())
     return failure();
-  addPredicated(builder, op.getPredicate(), [&](unsigned group) {
+  addPredicated(builder, op.getPredicate(), [&] {
     for (AccessKind kind : {AccessKind::Load, AccessKind::Store}) {
       bool isGlobal = (kind == AccessKind::Load) == isLoad;
-      AccessSpec access =
+      builder.addAccess(
           getAsync(kind, isGlobal ? descriptor : shared,
                    isGlobal ? MemorySpace::Global : MemorySpace::Shared,
-                   getStoredBits(box), box.getNumElements());
-      access.group = group;
-      builder.addAccess(access);
+                   getStoredBits(box), box.getNumElements()));
     }
   });
   return success();
@@ -279,8 +273,7 @@ static LogicalResult describeConvert(Operation *op, OpCostBuilder &builder) {
 static constexpr Rule nvvmRules[] = {
     {"read.ptx.sreg.*", isFree},
     {"barrier barrier0 cluster.wait", once<WorkKind::Barrier>},
-    {"shfl.sync vote.sync match.sync redux.sync elect.sync",
-     once<WorkKind::Shuffle>},
+    {"shfl.sync vote.sync match.sync redux.sync", once<WorkKind::Shuffle>},
     {"cp.async.shared.global", typed<describeCpAsync>},
     {"cp.async.bulk.shared.cluster.global",
      describeBulkCopy<NVVM::CpAsyncBulkGlobalToSharedClusterOp,
@@ -309,7 +302,7 @@ static constexpr Rule nvvmRules[] = {
     {"convert.*", describeConvert},
     {"rcp.approx.ftz.f", perElement<WorkKind::Sqrt>},
     {"dot.accumulate.*", once<WorkKind::IntMul>},
-    {"prmt tcgen05.mma_smem_desc", once<WorkKind::IntAlu>},
+    {"prmt elect.sync tcgen05.mma_smem_desc", once<WorkKind::IntAlu>},
     {"mapa", isView},
     {"fence.* memory.barrier bar.warp.sync barrier.arrive cluster.arrive* "
      "cp.async.commit.group cp.async.wait.group cp.async.mbarrier.arrive "
