@@ -81,7 +81,7 @@ static void addAccess(const LaunchState &state, const MemoryAccess &access,
     return;
   bool isAtomic = access.kind == cost::AccessKind::Atomic;
   if (access.space == cost::MemorySpace::Private) {
-    features.localPasses += runs * std::max(cost.bankPasses, cost.lines);
+    features.localPasses += runs * cost.getL1Passes();
     return;
   }
   if (access.space == cost::MemorySpace::Shared) {
@@ -99,7 +99,7 @@ static void addAccess(const LaunchState &state, const MemoryAccess &access,
     return;
   }
   features.globalPasses += runs * cost.bankPasses;
-  features.extraLines += runs * std::max(cost.lines - cost.bankPasses, 0.);
+  features.tagPasses += runs * (cost.getL1Passes() - cost.bankPasses);
   if (access.isLoad()) {
     features.globalLoads += runs;
     features.l1LoadSectors += runs * cost.sectors;
@@ -149,7 +149,7 @@ static std::vector<LineCost> findCostlyLines(const LaunchState &state) {
       if (instruction.opcode == Opcode::Access) {
         const AccessCost &cost = state.costs[instruction.index];
         each += instruction.usage.issue *
-                (std::max(cost.bankPasses, cost.lines) +
+                (cost.getL1Passes() +
                  cost.sectors * coreSectorCycles *
                      (cost.l2Share / target.l2GBPerSecond +
                       cost.dramShare / target.dramGBPerSecond));
@@ -197,6 +197,13 @@ static int64_t getSize(const cost::Binding &binding, const sym::Expr &size) {
     return 0;
   return value.getInt64().value_or(
       value.getConstantTerm().isNegative() ? INT64_MIN : INT64_MAX);
+}
+
+Expected<cost::Binding> tilecast::bindLaunch(const cost::Signature &kernel,
+                                             cost::Launch launch,
+                                             const Target &target) {
+  launch.bindings.try_emplace(cost::subgroupSizeName.str(), target.warpSize);
+  return cost::bind(kernel, launch);
 }
 
 Prediction tilecast::analyseLaunch(const CompiledKernel &kernel,

@@ -108,7 +108,7 @@ double Simulator::getBusyCycles(const Instruction &instruction) const {
   const Usage &usage = instruction.usage;
   if (instruction.opcode == Opcode::Access) {
     const AccessCost &cost = state.costs[instruction.index];
-    return usage.issue * std::max({4., cost.bankPasses, cost.lines});
+    return usage.issue * std::max(2., cost.getL1Passes());
   }
   return model::getBusyCycles(usage, state.target);
 }

@@ -43,6 +43,9 @@ struct AccessCost {
   double dramShare = 0;
   /// For a load: the chance that its data is not yet in L1.
   double missChance = 0;
+
+  /// L1 looks up four lines in a pass.
+  double getL1Passes() const { return std::max(bankPasses, lines / 4); }
 };
 
 /// What the stages of computing features share.

@@ -17,7 +17,9 @@ static constexpr unsigned maxExemplars = 4;
 /// Sampling gets coarser after this many visits, and stops at four times that.
 static constexpr size_t visitBudget = 1500;
 /// Sampling stops once no gap can hide more than this share of the work.
-static constexpr double tolerance = 0.01;
+static constexpr double tolerance = 0.005;
+/// Keeps deep nests of long loops from overflowing to infinity.
+static constexpr double maxWeight = 1e60;
 
 namespace {
 /// One run of a region that stands for `weight` of them.
@@ -146,7 +148,8 @@ void Walker::integrate(int64_t count, size_t maxSamples,
       return double(samples[right - 1].index + samples[right].index + 1) / 2;
     };
     for (size_t visit = samples[i].begin; visit < samples[i].end; ++visit)
-      visits[visit].weight *= getEdge(i + 1) - getEdge(i);
+      visits[visit].weight = std::min(
+          visits[visit].weight * (getEdge(i + 1) - getEdge(i)), maxWeight);
   }
 }
 
@@ -265,8 +268,7 @@ void Walker::walkGrid(int axis) {
 Profile Walker::run() {
   walkGrid(2);
   for (Visit &visit : visits)
-    // Deep nests of long loops must not overflow to infinity.
-    visit.weight = std::min(visit.weight / geometry.getBlocks(), 1e30);
+    visit.weight /= geometry.getBlocks();
   profile.mean = sumRuns(0);
   profile.imbalance = std::clamp(heaviestWork / getWork(0), 1., 1e30);
 
@@ -289,7 +291,7 @@ Profile Walker::run() {
     });
     while (exemplars.size() > maxExemplars ||
            (exemplars.size() > 1 &&
-            exemplars.back().weight < tolerance * exemplars.front().weight))
+            exemplars.back().weight < 0.02 * exemplars.front().weight))
       exemplars.pop_back();
   }
   return std::move(profile);

@@ -54,7 +54,7 @@ Regressors model::computeLinearRegressors(const Features &f,
       {"log_imbalance", log(f.imbalance)},
       {"log_work", log1p(computeWorkUs(ones, f, target))},
       {"log_issue", onCores(f.instructions / double(target.partitionsPerCore))},
-      {"log_l1", onCores(f.sharedPasses + f.globalPasses + f.extraLines)},
+      {"log_l1", onCores(f.sharedPasses + f.globalPasses + f.tagPasses)},
       {"log_l2", onCores(f.l2LoadSectors + f.l2StoreSectors)},
       {"log_dram", log1p((f.dramReadBytes + f.dramWriteBytes) /
                          target.dramGBPerSecond / 1000)},
@@ -73,5 +73,59 @@ Regressors model::computeCorrectionRegressors(
   Regressors result;
   for (auto [name, time] : zip(PhysicalFormula::resourceNames, physical.times))
     result.push_back({name, time / physical.timeUs});
+
+  auto ratio = [](double a, double b) { return b > 0 ? a / b : 0; };
+  auto cores = double(target.numCores), sector = double(target.sectorBytes);
+  double warps = f.blocks * f.warpsPerBlock;
+  double resident = std::min(f.blocksPerCore, std::ceil(f.blocks / cores));
+  double waves = f.blocks / (cores * f.blocksPerCore);
+  double l2Sectors = f.l2LoadSectors + f.l2StoreSectors + f.atomicPasses;
+  double dramBytes = f.dramReadBytes + f.dramWriteBytes;
+  double pathCycles = f.pathBusyCycles + f.pathDependentCycles +
+                      30 * (f.pathSharedTrips + f.pathL1Trips) +
+                      400 * f.pathL2Trips;
+  result.append({
+      {"warps_per_block", f.warpsPerBlock},
+      {"resident_blocks", resident},
+      {"resident_warps", resident * f.warpsPerBlock},
+      {"waves", waves},
+      {"core_balance", ratio(f.blocks, std::ceil(f.blocks / cores) * cores)},
+      {"wave_balance", ratio(waves, std::ceil(waves))},
+      {"imbalance", f.imbalance},
+      {"active_lanes", f.activeLanes},
+      {"registers", f.registers},
+      {"shared_use", ratio(f.sharedBytes * f.blocksPerCore,
+                           double(target.sharedBytesPerCore))},
+      {"code_size", f.codeSize},
+      {"iterations", f.iterations},
+      {"instructions_per_warp", ratio(f.instructions, warps)},
+      {"branch_share", ratio(f.branches, f.instructions)},
+      {"barrier_share", ratio(f.barriers, f.instructions)},
+      {"shuffle_share", ratio(f.shuffles, f.instructions)},
+      {"shared_share", ratio(f.sharedAccesses, f.instructions)},
+      {"local_share", ratio(f.localPasses, f.instructions)},
+      {"integer_share", ratio(f.integerInstructions, f.instructions)},
+      {"shared_conflicts", ratio(f.sharedPasses, f.sharedAccesses)},
+      {"global_conflicts",
+       ratio(f.globalPasses, f.globalLoads + f.globalStores)},
+      {"sectors_per_load", ratio(f.l1LoadSectors, f.globalLoads)},
+      {"sectors_per_store", ratio(f.l2StoreSectors, f.globalStores)},
+      {"load_request_size", ratio(f.l2LoadSectors, f.l2LoadRequests)},
+      {"store_request_size", ratio(f.l2StoreSectors, f.l2StoreRequests)},
+      {"partial_stores", ratio(f.partialStoreSectors, f.l2StoreSectors)},
+      {"l1_misses", ratio(f.l2LoadSectors, f.l1LoadSectors)},
+      {"l1_load", f.l1Load},
+      {"l2_misses", ratio(dramBytes, l2Sectors * sector)},
+      {"l2_load", f.footprintBytes / double(target.l2Bytes)},
+      {"l2_store_share", ratio(f.l2StoreSectors, l2Sectors)},
+      {"dram_write_share", ratio(f.dramWriteBytes, dramBytes)},
+      {"dram_read_scatter", ratio(f.dramReadPages * 1024, f.dramReadBytes)},
+      {"dram_write_scatter", ratio(f.dramWritePages * 1024, f.dramWriteBytes)},
+      {"sectors_per_trip", ratio(f.l2LoadSectors, warps * f.pathL2Trips)},
+      {"loads_per_trip", ratio(f.globalLoads, warps * f.pathL1Trips)},
+      {"path_l2_trips", f.pathL2Trips},
+      {"path_memory_share", ratio(400 * f.pathL2Trips, pathCycles)},
+      {"path_busy_share", ratio(f.pathBusyCycles, pathCycles)},
+  });
   return result;
 }

@@ -118,7 +118,7 @@ void PhysicalFormula::computeDemands(const T *c, const Features &f,
       (c[sharedPass] * f.sharedPasses + c[sharedAtomic] * f.sharedAtomicPasses +
        c[sharedSwap] * f.sharedSwapPasses + c[globalPass] * f.globalPasses +
        c[globalAccess] * (f.globalLoads + f.globalStores) +
-       c[localPass] * f.localPasses + c[extraLine] * f.extraLines +
+       c[localPass] * f.localPasses + c[tagPass] * f.tagPasses +
        c[shuffle] * f.shuffles + c[barrier] * f.barriers) *
       (128 / target.l1BytesPerCycle);
   cycles[Link] = c[linkLoadSector] * f.l2LoadSectors +
@@ -226,7 +226,7 @@ struct WavesFormula {
   static constexpr CoefficientSpec specs[] = {
       {"issue", 1, 1e-4, 100},    {"l1", 1, 1e-4, 100},
       {"l2", 1, 1e-4, 100},       {"dram", 1, 1e-4, 100},
-      {"a_kl", 1, 1e-4, 100},     {"b_kl", 1, 1e-4, 100},
+      {"a_kl", 10, 1e-4, 100},    {"b_kl", 1, 1e-4, 100},
       {"a_wp", 2, 1, 100},        {"b_wp", 1, 1e-4, 100},
       {"launch_us", 1, 1e-3, 100}};
 

@@ -90,6 +90,11 @@ struct Prediction {
   bool isOk() const { return status == PredictionStatus::Ok; }
 };
 
+/// `cost::bind`, with the target's warp size for a kernel that asks for it.
+llvm::Expected<cost::Binding> bindLaunch(const cost::Signature &kernel,
+                                         cost::Launch launch,
+                                         const Target &target);
+
 /// The part of a prediction that needs no fitted model: all but `timeUs` and
 /// `resources`. The arguments are as for `TimeModel::predict`.
 Prediction analyseLaunch(const CompiledKernel &kernel,
@@ -118,7 +123,7 @@ public:
   /// Whether the coefficients were fitted on this target's own timings.
   bool isCalibrated() const;
 
-  /// `binding` is `cost::bind(tree, launch)`. Sizes come from it; `launch` adds
+  /// `binding` is what `bindLaunch` gives. Sizes come from it; `launch` adds
   /// the dynamic shared memory. A parameter that only addresses need may be
   /// missing.
   Prediction predict(const CompiledKernel &kernel, const cost::Binding &binding,

@@ -1,0 +1,43 @@
+//===- Prediction.h - Showing predictions ---------------------------------===//
+//
+// Part of Tilecast, under the Apache License v2.0 with LLVM Exceptions.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TILECAST_REPORT_PREDICTION_H
+#define TILECAST_REPORT_PREDICTION_H
+
+#include "tilecast/Cost/Counts.h"
+#include "tilecast/Model/Model.h"
+
+namespace tilecast {
+
+/// What `tilecast predict` says of one launch.
+struct LaunchReport {
+  std::string kernel;
+  cost::Totals totals;
+  Prediction prediction;
+};
+
+/// The counts and the explained time of a launch. Fails if the launch
+/// contradicts the kernel.
+llvm::Expected<LaunchReport> computeLaunchReport(const cost::Kernel &tree,
+                                                 const CompiledKernel &compiled,
+                                                 const cost::Launch &launch,
+                                                 const TimeModel &model);
+
+llvm::json::Object toJson(const LaunchReport &report, const TimeModel &model,
+                          bool withFeatures = false);
+
+/// A row for each launch.
+void printTable(llvm::raw_ostream &os, llvm::ArrayRef<LaunchReport> reports,
+                const TimeModel &model);
+
+/// A paragraph on one launch: its resources, occupancy and costliest lines.
+void printExplanation(llvm::raw_ostream &os, const LaunchReport &report,
+                      const TimeModel &model, bool withFeatures = false);
+
+} // namespace tilecast
+
+#endif // TILECAST_REPORT_PREDICTION_H

@@ -1,0 +1,151 @@
+//===- Calibration.cpp - Fitting models to timings ------------------------===//
+//
+// Part of Tilecast, under the Apache License v2.0 with LLVM Exceptions.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Fitting.h"
+
+#include "tilecast/Support/Error.h"
+#include "llvm/ADT/Sequence.h"
+#include "llvm/ADT/StringMap.h"
+#include "llvm/Support/Parallel.h"
+
+#include <map>
+
+using namespace llvm;
+using namespace tilecast;
+using namespace tilecast::calibration;
+
+static unsigned getNumber(StringMap<unsigned> &numbers, StringRef name) {
+  return numbers.try_emplace(name, numbers.size()).first->second;
+}
+
+TrainingSet::TrainingSet(ArrayRef<Sample> samples) : samples(samples) {
+  StringMap<unsigned> problemNumbers, familyNumbers;
+  std::vector<double> best(samples.size(), INFINITY);
+  for (const Sample &sample : samples) {
+    logTimes.push_back(std::log(sample.timeUs));
+    problems.push_back(getNumber(problemNumbers, sample.problem));
+    families.push_back(getNumber(familyNumbers, sample.family));
+    best[problems.back()] = std::min(best[problems.back()], sample.timeUs);
+  }
+  for (auto [sample, problem] : zip(samples, problems))
+    weights.push_back(sample.isMicrobenchmark
+                          ? 0.5
+                          : std::max(best[problem] / sample.timeUs, 0.3));
+}
+
+std::vector<double>
+TrainingSet::getProblemMeans(ArrayRef<double> values) const {
+  std::vector<double> sums(size()), totals(size()), means;
+  for (auto [value, weight, problem] : zip(values, weights, problems)) {
+    sums[problem] += value * weight;
+    totals[problem] += weight;
+  }
+  for (auto [sample, problem] : zip(samples, problems))
+    means.push_back(sample.isMicrobenchmark ? 0
+                                            : sums[problem] / totals[problem]);
+  return means;
+}
+
+Expected<model::FittedModel> calibration::fitModel(ArrayRef<Sample> samples,
+                                                   const Target &target) {
+  if (samples.empty())
+    return makeError("there is no measurement to fit");
+#ifdef TILECAST_HAS_CERES
+  model::FittedModel fitted;
+  fitted.target = target.name;
+  fitted.launches = int64_t(samples.size());
+  TrainingSet set(samples);
+  fitFormulas(set, target, fitted);
+  fitLinear(set, target, fitted);
+  fitCorrection(set, target, fitted);
+  return fitted;
+#else
+  return makeError("this build cannot fit models; install Ceres Solver "
+                   "(libceres-dev) and build again");
+#endif
+}
+
+Times calibration::predictAll(
+    const Features &features,
+    const std::shared_ptr<const model::FittedModel> &fitted,
+    const Target &target) {
+  Times times;
+  for (auto [time, kind] : zip(times, modelKinds))
+    time = TimeModel(kind, fitted, target).computeTimeUs(features);
+  return times;
+}
+
+Expected<std::vector<std::optional<Times>>>
+calibration::predictLeftOut(ArrayRef<Sample> samples, const Target &target,
+                            unsigned folds) {
+  std::map<StringRef, size_t> familyFolds;
+  for (const Sample &sample : samples)
+    if (!sample.isMicrobenchmark)
+      familyFolds[sample.family];
+  folds = std::min<size_t>(folds, familyFolds.size());
+  if (folds < 2)
+    return makeError("leaving families out takes two of them, and two folds");
+  for (auto [position, entry] : enumerate(familyFolds))
+    entry.second = position % folds;
+
+  std::vector<std::optional<Times>> times(samples.size());
+  if (Error error =
+          parallelForEachError(seq(folds), [&](unsigned fold) -> Error {
+            auto isLeftOut = [&](const Sample &sample) {
+              return !sample.isMicrobenchmark &&
+                     familyFolds.at(sample.family) == fold;
+            };
+            std::vector<Sample> kept(samples);
+            erase_if(kept, isLeftOut);
+            auto fitted = std::make_shared<model::FittedModel>();
+            if (Error failure = fitModel(kept, target).moveInto(*fitted))
+              return failure;
+            for (auto [sample, time] : zip(samples, times))
+              if (isLeftOut(sample))
+                time = predictAll(sample.features, fitted, target);
+            return Error::success();
+          }))
+    return error;
+  return times;
+}
+
+Score calibration::computeScore(
+    ArrayRef<Sample> samples,
+    function_ref<std::optional<double>(size_t)> predict) {
+  // Each variant's predicted time, and its measured time negated.
+  std::map<StringRef, std::vector<std::pair<double, double>>> problems;
+  std::vector<double> errors;
+  for (auto [index, sample] : enumerate(samples))
+    if (std::optional<double> time = predict(index)) {
+      problems[sample.problem].emplace_back(*time, -sample.timeUs);
+      errors.push_back(std::abs(*time / sample.timeUs - 1));
+    }
+  Score score{errors.size()};
+  if (errors.empty())
+    return score;
+  sort(errors);
+  score.medianError =
+      (errors[(errors.size() - 1) / 2] + errors[errors.size() / 2]) / 2;
+  score.p90Error = errors[errors.size() * 9 / 10];
+
+  double logTop1 = 0, logTop5 = 0, ranked = 0;
+  for (auto &variants : make_second_range(problems)) {
+    if (variants.size() < 2)
+      continue;
+    sort(variants);
+    auto getBest = [&](size_t count) {
+      return -*max_element(
+          make_second_range(ArrayRef(variants).take_front(count)));
+    };
+    logTop1 += std::log(getBest(variants.size()) / getBest(1));
+    logTop5 += std::log(getBest(variants.size()) / getBest(5));
+    ++ranked;
+  }
+  score.top1 = std::exp(logTop1 / std::max(ranked, 1.));
+  score.top5 = std::exp(logTop5 / std::max(ranked, 1.));
+  return score;
+}

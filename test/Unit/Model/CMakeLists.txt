@@ -1,0 +1,6 @@
+add_tilecast_unittest(Model
+  AddressesTest.cpp
+  FeaturesTest.cpp
+  ModelTest.cpp
+  USES Model
+  )
