@@ -268,15 +268,20 @@ Edges GraphWalker::walkFrom(Node node) {
         node.getInt() ? walkLoop(*loops.getLoopFor(block)) : walkBlock(block);
     Operation *op = &block->back();
     Block *next = nullptr;
-    for (Block *child : children.lookup(node)) {
+    SmallVector<Block *, 2> dominated = children.lookup(node);
+    for (Block *child : dominated) {
       Edges incoming = takeEdges(edges, child);
       if (incoming.empty())
         continue;
       if (edges.empty()) {
         walker.setFacts(child->getArguments(),
                         mergeArguments(incoming, child->getArgumentTypes()));
-        next = child;
-        break;
+        // A long run of blocks must not nest, so the last child is iterated to.
+        if (child == dominated.back())
+          next = child;
+        else
+          tree.descend(op, [&] { edges = walkFrom(getNode(child)); });
+        continue;
       }
       // The rest of a trip is taken to run, since a loop is left only once.
       bool isRestOfTrip = llvm::all_of(

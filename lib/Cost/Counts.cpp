@@ -132,8 +132,7 @@ static void addAccess(Tally &tally, const Access &access) {
   tally[Metric::Cycles] += instructions * cyclesPerInstruction[space];
 }
 
-/// One thread's share of what `group` threads do once.
-static Expr getShare(unsigned group, const Signature &kernel) {
+Expr cost::getShare(unsigned group, const Signature &kernel) {
   if (group == 1)
     return 1;
   Expr threads = kernel.block[0] * kernel.block[1] * kernel.block[2];

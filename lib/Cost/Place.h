@@ -24,6 +24,9 @@ struct Place {
   Expr countRuns() const { return sym::sumOver(loops, guard); }
 };
 
+/// One thread's share of what `group` threads do once.
+Expr getShare(unsigned group, const Signature &kernel);
+
 /// The probability that a branch is not taken.
 Expr getOtherwise(const Expr &condition, const Expr &chance);
 

@@ -113,6 +113,18 @@ void Counter::addOwnCounts(const Body &body, const Visit &here) {
     const auto *step = std::get_if<Step>(&item);
     if (!step)
       continue;
+    // A whole number of groups must come here.
+    auto isSplit = [&](const auto &part) {
+      return part.group != 1 &&
+             !(here.runs *
+               getShare(part.group, substitution.getSizes()).getConstantTerm())
+                  .isInteger();
+    };
+    if (own == Certainty::Exact &&
+        (any_of(step->work, isSplit) || any_of(step->accesses, isSplit))) {
+      caveats.insert("a collective op is reached by only part of its group");
+      own = Certainty::Estimate;
+    }
     if (step->unknownCycles) {
       // Its cycles can be bound, but not what else it does.
       unknowns.insert(step->unknownCycles->getName().str());
@@ -124,14 +136,7 @@ void Counter::addOwnCounts(const Body &body, const Visit &here) {
     if (perRun[metric].isZero())
       continue;
     Rational each = binding.apply(perRun[metric]).getConstantTerm();
-    Rational added = here.runs * each;
-    counts[metric] += added;
-    // Whole groups give whole numbers; bytes may be made of single bits.
-    bool isFractional = metric != Metric::Cycles && !(added * 8).isInteger();
-    if (isFractional && own == Certainty::Exact) {
-      caveats.insert("a collective op is reached by only part of its group");
-      certainty[metric] = Certainty::Estimate;
-    }
+    counts[metric] += here.runs * each;
     certainty[metric] = std::max(certainty[metric], own);
   }
 }

@@ -1,0 +1,3 @@
+add_tilecast_unittest(Analysis
+  KernelCostTest.cpp
+  MLIR USES Analysis)

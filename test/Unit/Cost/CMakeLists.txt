@@ -1,0 +1,4 @@
+add_tilecast_unittest(Cost
+  CountsTest.cpp
+  LaunchTest.cpp
+  USES Cost)
