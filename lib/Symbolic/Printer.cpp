@@ -112,7 +112,7 @@ static const Atom *getCeilingLessOne(const Term &term) {
     return nullptr;
   const Atom &atom = term.factors[0];
   bool matches = atom.getKind() == AtomKind::FloorDiv &&
-                 atom.getOperands()[0].getConstantTerm().isNegative() &&
+                 !atom.getOperands()[1].isConstant() &&
                  atom.getOperands()[1].getRange().isAtLeast(1);
   return matches ? &atom : nullptr;
 }

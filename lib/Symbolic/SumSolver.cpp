@@ -447,7 +447,7 @@ std::optional<Expr> Solver::solveConnected(SumProblem problem) {
     if (parts.empty() && (parts = splitWeight(problem)).size() == 1)
       parts.clear();
     if (parts.empty() &&
-        !splitByResidue(parts.emplace_back(problem), !isConcrete))
+        !splitByResidue(parts.emplace_back(problem), /*onlyEvenly=*/false))
       parts.clear();
     if (!parts.empty()) {
       std::optional<Expr> sum = solveEach(parts);

@@ -9,7 +9,7 @@ gpu.module @m {
       %s0: memref<i8, 3>, %s1: memref<i8, #gpu.address_space<workgroup>>,
       %s2: memref<i8, #spirv.storage_class<Workgroup>>,
       %s3: memref<i8, #nvvm.memory_space<shared>>,
-      %s4: memref<i8, #xegpu.memory_space<slm>>,
+      %s4: memref<i8, #xegpu<memory_space slm>>,
       %p0: memref<i8, 5>, %p1: memref<i8, #gpu.address_space<private>>,
       %p2: memref<i8, #spirv.storage_class<Function>>) kernel {
     %p3 = memref.alloca() : memref<i8>
@@ -20,7 +20,7 @@ gpu.module @m {
     memref.load %s1[] : memref<i8, #gpu.address_space<workgroup>>
     memref.load %s2[] : memref<i8, #spirv.storage_class<Workgroup>>
     memref.load %s3[] : memref<i8, #nvvm.memory_space<shared>>
-    memref.load %s4[] : memref<i8, #xegpu.memory_space<slm>>
+    memref.load %s4[] : memref<i8, #xegpu<memory_space slm>>
     memref.load %p0[] : memref<i8, 5>
     memref.load %p1[] : memref<i8, #gpu.address_space<private>>
     memref.load %p2[] : memref<i8, #spirv.storage_class<Function>>

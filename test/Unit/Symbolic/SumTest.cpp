@@ -54,6 +54,11 @@ TEST(Sum, IndicesSplitFromAThreadId) {
             "max(min(m, 16), 0)*max(min(n, 16), 0)");
 }
 
+TEST(Sum, FirstLaneOfEachWarp) {
+  EXPECT_EQ(sum({"w", "g"}, "[mod(i + w*j, 32) == 0]").str(),
+            "ceildiv(g*w, 32)");
+}
+
 TEST(Sum, FloorSumWithLargeCoprimeTerms) {
   // For coprime a and b, the sum of floor(a*i / b) below b is (a-1)(b-1)/2.
   EXPECT_EQ(sum({"1000000007"}, "floordiv(998244353*i, 1000000007)"),
