@@ -34,7 +34,7 @@ private:
   LogicalResult addPredictions(Operation *kernel, const cost::Kernel &tree,
                                ArrayRef<SiteGroup> sites);
   void addToTable(const KernelRef &kernel, Attribute cost);
-  FailureOr<const TimeModel *> getModel(Operation *kernel);
+  FailureOr<const TimeModel *> getModel(Operation *op);
   Attribute inChosenForm(Attribute cost) const;
   void write();
 
@@ -49,7 +49,6 @@ private:
   Builder builder;
   SmallVector<Change> changes;
   DenseMap<Operation *, SmallVector<Attribute, 1>> loops;
-  /// Kernels take the place of older entries with their names.
   DenseMap<StringAttr, Attribute> table;
   Fingerprinter fingerprinter;
   /// By the module around the kernel, and by the target's name.
@@ -78,22 +77,29 @@ void Annotator::addLoops(Operation *kernel, const KernelCost &cost,
     addLoops(kernel, cost, child);
 }
 
-FailureOr<const TimeModel *> Annotator::getModel(Operation *kernel) {
-  const TimeModel *&model =
-      modelOfModule[kernel->getParentWithTrait<OpTrait::SymbolTable>()];
-  if (model)
-    return model;
-  llvm::Expected<Target> target = resolveTarget(kernel, options.target);
+/// The model for `op`'s target; null, with a warning, if the IR's own target is
+/// not known. A fault in the options is an error.
+FailureOr<const TimeModel *> Annotator::getModel(Operation *op) {
+  auto [entry, isNew] =
+      modelOfModule.try_emplace(SymbolTable::getNearestSymbolTable(op));
+  if (!isNew)
+    return entry->second;
+  llvm::Expected<Target> target = resolveTarget(op, options.target);
+  if (!target && options.target.empty()) {
+    emitWarning(op->getLoc())
+        << "no time is predicted: " << toString(target.takeError());
+    return entry->second;
+  }
   if (!target)
-    return emitError(kernel->getLoc()) << toString(target.takeError());
+    return emitError(op->getLoc()) << toString(target.takeError());
   auto found = models.find(target->name);
   if (found == models.end()) {
     llvm::Expected<TimeModel> loaded = TimeModel::load(options.model, *target);
     if (!loaded)
-      return emitError(kernel->getLoc()) << toString(loaded.takeError());
+      return emitError(op->getLoc()) << toString(loaded.takeError());
     found = models.try_emplace(target->name, std::move(*loaded)).first;
   }
-  return model = &found->second;
+  return entry->second = &found->second;
 }
 
 static DictionaryAttr encodePrediction(Builder &builder, const TimeModel &model,
@@ -119,10 +125,6 @@ static DictionaryAttr encodePrediction(Builder &builder, const TimeModel &model,
 LogicalResult Annotator::addPredictions(Operation *kernel,
                                         const cost::Kernel &tree,
                                         ArrayRef<SiteGroup> sites) {
-  FailureOr<const TimeModel *> model = getModel(kernel);
-  if (failed(model))
-    return failure();
-
   // A function with no launch in sight may still fix its own sizes.
   SiteGroup itself{{kernel}};
   if (sites.empty()) {
@@ -133,15 +135,16 @@ LogicalResult Annotator::addPredictions(Operation *kernel,
     sites = itself;
   }
 
+  FailureOr<const TimeModel *> model = getModel(kernel);
+  if (failed(model) || !*model)
+    return success(succeeded(model));
   const Target &target = (*model)->getTarget();
   CompiledKernel compiled(tree, target);
   for (const SiteGroup &site : sites) {
-    cost::Launch launch = site.launch;
-    launch.bindings.try_emplace(cost::subgroupSizeName.str(), target.warpSize);
-    auto binding = expectedToOptional(cost::bind(tree, launch));
+    auto binding = expectedToOptional(bindLaunch(tree, site.launch, target));
     if (!binding)
       continue;
-    Prediction prediction = (*model)->predict(compiled, *binding, launch);
+    Prediction prediction = (*model)->predict(compiled, *binding, site.launch);
     if (prediction.status == PredictionStatus::Unbound)
       continue;
     Attribute value = encodePrediction(builder, **model, prediction);
@@ -205,7 +208,12 @@ void Annotator::write() {
   for (NamedAttribute entry : getCompiledCosts(module)) {
     StoredCost stored = cantFail(StoredCost::decode(entry.getValue()));
     stored.cost = inChosenForm(stored.cost);
-    table.try_emplace(entry.getName(), stored.encode());
+    // A newer kernel may have taken its name.
+    StringAttr name = entry.getName();
+    if (table.contains(name))
+      name = builder.getStringAttr(stored.module.getValue() +
+                                   "::" + stored.function.getValue());
+    table.try_emplace(name, stored.encode());
     compiledModules.insert(stored.module);
   }
   SmallVector<StringAttr> names;
@@ -239,6 +247,10 @@ void Annotator::write() {
 }
 
 LogicalResult Annotator::run() {
+  // A bad option is an error even if no launch needs it.
+  if ((!options.target.empty() || !options.model.empty()) &&
+      failed(getModel(module)))
+    return failure();
   if (failed(
           forEachKernelCost(module, findKernels(module),
                             [&](const KernelRef &kernel, const KernelCost &cost,

@@ -8,6 +8,7 @@
 #include "tilecast/Report/CostFunctions.h"
 
 #include "ExprEmitter.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -63,6 +64,22 @@ static SmallVector<Expr> getTotals(const cost::Kernel &tree,
   });
 }
 
+/// The totals are derived for sizes of at least 1. Other launches run nothing.
+static void zeroIfEmpty(ImplicitLocOpBuilder &builder, ValueRange sizes,
+                        MutableArrayRef<Value> counts) {
+  if (sizes.empty())
+    return;
+  Value least = sizes.front();
+  for (Value size : sizes.drop_front())
+    least = arith::MinSIOp::create(builder, least, size);
+  Value one = arith::ConstantIndexOp::create(builder, 1);
+  Value isEmpty =
+      arith::CmpIOp::create(builder, arith::CmpIPredicate::slt, least, one);
+  Value zero = arith::ConstantIntOp::create(builder, 0, 64);
+  for (Value &count : counts)
+    count = arith::SelectOp::create(builder, isEmpty, zero, count);
+}
+
 static OwningOpRef<func::FuncOp> buildFunction(const KernelRef &kernel,
                                                const cost::Kernel &tree,
                                                ArrayRef<cost::Metric> metrics) {
@@ -105,10 +122,10 @@ static OwningOpRef<func::FuncOp> buildFunction(const KernelRef &kernel,
     }
     emitter.bind(parameter.symbol, value);
   }
-  func::ReturnOp::create(builder,
-                         llvm::map_to_vector(totals, [&](const Expr &total) {
-                           return emitter.emitCount(total);
-                         }));
+  SmallVector<Value> counts = llvm::map_to_vector(
+      totals, [&](const Expr &total) { return emitter.emitCount(total); });
+  zeroIfEmpty(builder, ArrayRef(given).take_front(numSizes), counts);
+  func::ReturnOp::create(builder, counts);
 
   built->setType(builder.getFunctionType(body->getArgumentTypes(), results));
   for (auto [i, argumentName] : llvm::enumerate(names))

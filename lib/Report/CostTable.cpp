@@ -222,9 +222,9 @@ void TablePrinter::printTotals(const CostFigures &figures) {
   }
   if (rows.empty())
     os.indent(4) << "nothing\n";
+  else if (common != 1)
+    os.indent(4) << common << " times each of\n";
   printRows(rows);
-  if (!rows.empty() && common != 1)
-    os.indent(4) << "each times " << common << '\n';
   if (totals)
     for (const std::string &caveat : totals->caveats)
       os.indent(4) << "not exact: " << caveat << '\n';

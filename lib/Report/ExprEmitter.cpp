@@ -17,6 +17,8 @@ using sym::AtomKind;
 using sym::Expr;
 using sym::Integer;
 
+static constexpr sym::Range countRange{0, INT64_MAX};
+
 /// Values are whole machine words wide.
 static IntegerType getType(Builder &builder, unsigned bits) {
   return builder.getIntegerType(llvm::alignTo(bits, 64));
@@ -29,7 +31,7 @@ void ExprEmitter::bind(const sym::Symbol &symbol, Value value) {
     value = arith::IndexCastOp::create(builder, builder.getI64Type(), value);
   else if (bits == 1)
     value = arith::ExtUIOp::create(builder, getType(builder, ++bits), value);
-  atoms.insert_or_assign(symbol, Number{value, bits});
+  atoms.insert_or_assign(symbol, clamp({value, bits}, symbol.getRange()));
 }
 
 ExprEmitter::Number ExprEmitter::getConstant(const Integer &value) {
@@ -69,6 +71,10 @@ Value ExprEmitter::compare(const Number &a, const Number &b, bool isEqual) {
       lhs, rhs);
 }
 
+ExprEmitter::Number ExprEmitter::add(const Number &a, const Number &b) {
+  return combine<arith::AddIOp>(a, b, std::max(a.bits, b.bits) + 1);
+}
+
 ExprEmitter::Number ExprEmitter::multiply(const Number &a, const Number &b) {
   return combine<arith::MulIOp>(a, b, a.bits + b.bits);
 }
@@ -80,67 +86,122 @@ ExprEmitter::Number ExprEmitter::floorDiv(const Number &a, const Number &b) {
   unsigned bits = std::max(a.bits + 1, b.bits);
   Number quotient = combine<arith::DivSIOp>(a, b, bits);
   Number remainder = combine<arith::RemSIOp>(a, b, bits);
-  // The quotient was rounded up if the remainder's sign is not the divisor's.
-  Value isRoundedUp =
-      compare(multiply(remainder, b), getConstant(0), /*isEqual=*/false);
+  // The quotient was rounded up if there is a remainder, and its sign is not
+  // the divisor's.
+  Number zero = getConstant(0);
+  Value signsDiffer = compare(combine<arith::XOrIOp>(remainder, b, bits), zero,
+                              /*isEqual=*/false);
+  Value isExact = compare(remainder, zero, /*isEqual=*/true);
+  Value isRoundedUp = arith::CmpIOp::create(builder, arith::CmpIPredicate::ugt,
+                                            signsDiffer, isExact);
   Number excess{
       arith::ExtUIOp::create(builder, quotient.value.getType(), isRoundedUp),
       2};
   return {combine<arith::SubIOp>(quotient, excess, bits).value, a.bits + 1};
 }
 
-/// `number` within [0, max].
-ExprEmitter::Number ExprEmitter::clamp(const Number &number, int64_t max) {
-  Number limit = getConstant(max);
-  unsigned bits = std::max(number.bits, limit.bits);
-  Number low = combine<arith::MinSIOp>(number, limit, bits);
-  return {resize(combine<arith::MaxSIOp>(low, getConstant(0), bits), 64),
-          limit.bits};
+/// `b` must be positive.
+ExprEmitter::Number ExprEmitter::floorDiv(const Number &a, const Integer &b) {
+  APInt divisor = sym::toAPInt(b);
+  if (divisor.isOne())
+    return a;
+  if (!divisor.isPowerOf2())
+    return {floorDiv(a, getConstant(b)).value, a.bits};
+  Number shift = getConstant(std::min(divisor.logBase2(), a.bits - 1));
+  return {combine<arith::ShRSIOp>(a, shift, a.bits).value, a.bits};
+}
+
+/// For a `number` that is known to be within `range`.
+ExprEmitter::Number ExprEmitter::narrow(Number number,
+                                        const sym::Range &range) {
+  auto getBits = [](int64_t value) {
+    return APInt(64, value, /*isSigned=*/true).getSignificantBits();
+  };
+  if (range.min && range.max && number.denominator == 1)
+    number.bits = std::min(number.bits,
+                           std::max(getBits(*range.min), getBits(*range.max)));
+  return number;
+}
+
+ExprEmitter::Number ExprEmitter::clamp(Number number, const sym::Range &range) {
+  unsigned bits = std::max(number.bits, 64u);
+  if (range.min)
+    number = combine<arith::MaxSIOp>(number, getConstant(*range.min), bits);
+  if (range.max)
+    number = combine<arith::MinSIOp>(number, getConstant(*range.max), bits);
+  return narrow(number, range);
+}
+
+/// By Horner's rule, on the commonest atom first: wide products are costly.
+ExprEmitter::Number ExprEmitter::emitPolynomial(std::vector<Product> terms) {
+  std::optional<Number> total;
+  unsigned widest = 0, count = 0;
+  auto addToTotal = [&](const Number &number) {
+    widest = std::max(widest, number.bits);
+    unsigned bits = widest + llvm::Log2_32_Ceil(++count);
+    total = total ? combine<arith::AddIOp>(*total, number, bits) : number;
+  };
+  while (!terms.empty()) {
+    std::unordered_map<sym::Atom, unsigned, sym::Hash> uses;
+    std::optional<sym::Atom> commonest;
+    for (const Product &term : terms)
+      for (const sym::Atom &atom : term.factors)
+        if (unsigned seen = ++uses[atom]; !commonest || seen > uses[*commonest])
+          commonest = atom;
+    if (!commonest) {
+      addToTotal(getConstant(terms.front().coefficient));
+      break;
+    }
+
+    std::vector<Product> with, without;
+    for (Product &term : terms) {
+      auto *found = llvm::find(term.factors, *commonest);
+      bool isWith = found != term.factors.end();
+      if (isWith)
+        term.factors.erase(found);
+      (isWith ? with : without).push_back(std::move(term));
+    }
+    terms = std::move(without);
+    Number factor = atoms.at(*commonest);
+    bool isAlone = with.size() == 1 && with.front().factors.empty() &&
+                   with.front().coefficient == 1;
+    addToTotal(isAlone ? factor
+                       : multiply(emitPolynomial(std::move(with)), factor));
+  }
+  return total ? *total : getConstant(0);
 }
 
 ExprEmitter::Number ExprEmitter::emit(const Expr &expr) {
-  // Each term is a numerator and a coefficient, over one common denominator.
-  SmallVector<std::pair<std::optional<Number>, sym::Rational>> terms;
-  if (!expr.getConstantTerm().isZero() || expr.isConstant())
-    terms.emplace_back(std::nullopt, expr.getConstantTerm());
+  // Fractions, those of the atoms too, go over one common denominator.
+  SmallVector<sym::Rational> coefficients;
+  Integer denominator = expr.getConstantTerm().getDenominator();
   for (const sym::Term &term : expr.getTerms()) {
-    auto &[product, coefficient] =
-        terms.emplace_back(std::nullopt, term.coefficient);
-    for (const sym::Atom &atom : term.factors) {
-      Number factor = emit(atom);
-      coefficient = coefficient / factor.denominator;
-      product = product ? multiply(*product, factor) : factor;
-    }
+    sym::Rational &coefficient = coefficients.emplace_back(term.coefficient);
+    for (const sym::Atom &atom : term.factors)
+      coefficient = coefficient / emit(atom).denominator;
+    denominator = lcm(denominator, coefficient.getDenominator());
   }
-  Integer denominator(1);
-  for (const auto &term : terms)
-    denominator = lcm(denominator, term.second.getDenominator());
-
-  std::optional<Number> total;
-  unsigned widest = 0, count = 0;
-  for (auto &[product, coefficient] : terms) {
-    Integer scale = (coefficient * denominator).getNumerator();
-    if (!product)
-      product = getConstant(scale);
-    else if (scale != 1)
-      product = multiply(*product, getConstant(scale));
-    widest = std::max(widest, product->bits);
-    unsigned bits = widest + llvm::Log2_32_Ceil(++count);
-    total = total ? combine<arith::AddIOp>(*total, *product, bits) : *product;
-  }
-  return {total->value, total->bits, denominator};
+  std::vector<Product> terms;
+  for (auto [term, coefficient] : llvm::zip(expr.getTerms(), coefficients))
+    terms.push_back({(coefficient * denominator).getNumerator(),
+                     llvm::to_vector<4>(term.factors)});
+  if (!expr.getConstantTerm().isZero())
+    terms.push_back({(expr.getConstantTerm() * denominator).getNumerator()});
+  Number number = emitPolynomial(std::move(terms));
+  number.denominator = denominator;
+  return number;
 }
 
 ExprEmitter::Number ExprEmitter::emitInteger(const Expr &expr) {
   Number number = emit(expr);
-  if (number.denominator == 1)
-    return number;
-  return floorDiv(number, getConstant(number.denominator));
+  Integer denominator = std::exchange(number.denominator, Integer(1));
+  return narrow(floorDiv(number, denominator), expr.getRange());
 }
 
 ExprEmitter::Number ExprEmitter::emitSum(const sym::Atom &sum) {
   ArrayRef<Expr> operands = sum.getOperands();
-  Number count = clamp(emitInteger(operands[1]), INT64_MAX);
+  Number count = narrow(clamp(emitInteger(operands[1]), countRange),
+                        {0, operands[1].getRange().max});
 
   // The accumulator's width is known only once the summand is emitted.
   Block body;
@@ -155,15 +216,15 @@ ExprEmitter::Number ExprEmitter::emitSum(const sym::Atom &sum) {
     for (auto it = inner.atoms.begin(); it != inner.atoms.end();)
       it = Expr(it->first).dependsOn(symbol) ? inner.atoms.erase(it)
                                              : std::next(it);
-    inner.bind(symbol, index);
+    inner.atoms.emplace(symbol, narrow({index, 64}, symbol.getRange()));
     summand = inner.emit(operands[2]);
   }
 
-  unsigned bits = summand.bits + 64;
+  unsigned bits = summand.bits + count.bits;
   Number zero = getConstant(0);
-  Value step = getConstant(1).value, initial = resize(zero, bits);
-  auto loop =
-      scf::ForOp::create(builder, zero.value, count.value, step, initial);
+  Value end = resize(count, 64), step = getConstant(1).value,
+        initial = resize(zero, bits);
+  auto loop = scf::ForOp::create(builder, zero.value, end, step, initial);
   index.replaceAllUsesWith(loop.getInductionVar());
   loop.getBody()->getOperations().splice(loop.getBody()->end(),
                                          body.getOperations());
@@ -197,7 +258,7 @@ ExprEmitter::Number ExprEmitter::emitFunction(const sym::Atom &atom) {
     return select(compare(a, b, /*isEqual=*/false), b, getConstant(1));
   case AtomKind::Pow2: {
     Number one = getConstant(1);
-    return combine<arith::ShLIOp>(one, clamp(a, 128), 130);
+    return combine<arith::ShLIOp>(one, clamp(a, {0, 128}), 130);
   }
   case AtomKind::BitWidth: {
     Value positive = combine<arith::MaxSIOp>(a, b, bits).value;
@@ -211,7 +272,9 @@ ExprEmitter::Number ExprEmitter::emitFunction(const sym::Atom &atom) {
 
   // A quotient or a remainder. Dividing by zero gives zero.
   Number quotient;
-  if (operands[1].isConstant()) {
+  if (operands[1].isConstant() && operands[1].getConstantTerm() > 0) {
+    quotient = floorDiv(a, operands[1].getConstantTerm().getNumerator());
+  } else if (operands[1].getRange().isAtLeast(1)) {
     quotient = floorDiv(a, b);
   } else {
     Number zero = getConstant(0);
@@ -228,8 +291,9 @@ ExprEmitter::Number ExprEmitter::emitFunction(const sym::Atom &atom) {
 ExprEmitter::Number ExprEmitter::emit(const sym::Atom &atom) {
   if (auto found = atoms.find(atom); found != atoms.end())
     return found->second;
-  Number number =
-      atom.getKind() == AtomKind::Sum ? emitSum(atom) : emitFunction(atom);
+  Number number = narrow(atom.getKind() == AtomKind::Sum ? emitSum(atom)
+                                                         : emitFunction(atom),
+                         atom.getRange());
   atoms.emplace(atom, number);
   return number;
 }
@@ -240,11 +304,7 @@ Value ExprEmitter::emitCount(const Expr &expr) {
                                   Integer(INT64_MAX)))
         .value;
   Number number = emit(expr);
-  if (Integer denominator = number.denominator; denominator != 1) {
-    Number excess = getConstant(denominator - 1);
-    Number raised = combine<arith::AddIOp>(
-        number, excess, std::max(number.bits, excess.bits) + 1);
-    number = floorDiv(raised, getConstant(denominator));
-  }
-  return clamp(number, INT64_MAX).value;
+  if (Integer denominator = number.denominator; denominator != 1)
+    number = floorDiv(add(number, getConstant(denominator - 1)), denominator);
+  return resize(clamp(number, countRange), 64);
 }

@@ -91,6 +91,9 @@ func.func @main() {
   call @show(%triangle, %three, %hundred) : (!cost, index, index) -> ()
   // CHECK-NEXT: 0
   call @show(%triangle, %three, %negative) : (!cost, index, index) -> ()
+  // A grid without blocks.
+  // CHECK-NEXT: 0
+  call @show(%triangle, %negative, %hundred) : (!cost, index, index) -> ()
   // 2^32 * (2^32 - 1) / 2 fits, though the product before the division does not.
   // CHECK-NEXT: 9223372034707292160
   call @show(%triangle, %one, %large) : (!cost, index, index) -> ()

@@ -1,0 +1,1 @@
+add_tilecast_unittest(OpCosts OpCostsTest.cpp MLIR USES Analysis)
