@@ -10,6 +10,7 @@
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SPIRV/IR/SPIRVAttributes.h"
 #include "llvm/ADT/SmallBitVector.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -22,6 +23,9 @@ Space tilecast::exec::getSpace(MemRefType type) {
     return named.getValue() == gpu::AddressSpace::Workgroup ? Space::Shared
            : named.getValue() == gpu::AddressSpace::Private ? Space::Private
                                                             : Space::Global;
+  if (auto storage = dyn_cast_if_present<spirv::StorageClassAttr>(space))
+    if (storage.getValue() == spirv::StorageClass::Workgroup)
+      return Space::Shared;
   // NVVM and ROCDL agree on these numbers.
   if (auto number = dyn_cast_if_present<IntegerAttr>(space))
     return number.getValue() == 3   ? Space::Shared

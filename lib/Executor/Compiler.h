@@ -14,6 +14,8 @@
 #include "mlir/IR/BuiltinAttributes.h"
 #include "mlir/IR/SymbolTable.h"
 
+#include <deque>
+
 namespace mlir::vector {
 enum class CombiningKind : uint32_t;
 } // namespace mlir::vector
@@ -69,7 +71,8 @@ public:
   /// Makes the program fault with `message` unless `condition` holds.
   void require(Reg condition, const llvm::Twine &message);
 
-  const Regs &get(mlir::Value value) const { return values.at(value); }
+  /// The list stays valid, whatever is set later.
+  const Regs &get(mlir::Value value) const { return *values.at(value); }
   /// The registers of all `values`, one after another.
   Regs getAll(mlir::ValueRange values) const;
   Reg getScalar(mlir::OpFoldResult value);
@@ -77,8 +80,7 @@ public:
   View getView(mlir::Value value) const { return View::unpack(get(value)); }
 
   void set(mlir::Value value, llvm::ArrayRef<Reg> regs) {
-    Regs copy(regs);
-    values[value] = std::move(copy);
+    values[value] = &lists.emplace_back(regs);
   }
   void setAll(mlir::ValueRange values, llvm::ArrayRef<Reg> regs);
   /// Sets the current op's first result.
@@ -110,7 +112,8 @@ private:
   mlir::FailureOr<Regs> compileBlocks(mlir::Region &region);
   mlir::LogicalResult compileOps(mlir::Block &block);
 
-  llvm::DenseMap<mlir::Value, Regs> values;
+  llvm::DenseMap<mlir::Value, const Regs *> values;
+  std::deque<Regs> lists;
 };
 
 /// The result of compiling an op; nothing if it belongs to another group.

@@ -146,6 +146,23 @@ TEST_F(ExecutorTest, CarriedValuesMoveAtOnce) {
               ElementsAre(3, 1, 2));
 }
 
+TEST_F(ExecutorTest, ManyBranchesWithResults) {
+  // The table of values grows while a branch's condition is in use.
+  std::string body = "%n0 = arith.addi %c0, %c0 : index";
+  for (int step = 0; step < 500; ++step)
+    body += llvm::formatv(R"(
+      %if{0} = arith.cmpi sge, %n{0}, %c0 : index
+      %n{1}, %other{1} = scf.if %if{0} -> (index, index) {{
+        %next = arith.addi %n{0}, %c1 : index
+        scf.yield %next, %c0 : index, index
+      } else {{
+        scf.yield %c0, %c0 : index, index
+      })",
+                          step, step + 1);
+  EXPECT_THAT(run(body + "%r = arith.addi %n500, %c0 : index", "index"),
+              ElementsAre(500));
+}
+
 TEST_F(ExecutorTest, LoopsOfBranches) {
   // Fibonacci numbers, with the exit before the latch in the text.
   EXPECT_THAT(run(R"(
