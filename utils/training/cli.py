@@ -2,12 +2,14 @@
 
 import argparse
 import hashlib
+import json
 import lzma
 import os
 import re
 import subprocess
 import sys
 import tempfile
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -15,6 +17,7 @@ from typing import TypeVar
 
 from .families import FAMILIES
 from .family import Workload, digest
+from .kernel import Json
 from .measurements import Measurements, SuiteError, print_lines, read_lines, write_atomically
 
 T = TypeVar("T")
@@ -46,13 +49,13 @@ def write_pair(workload: Workload, directory: Path, name: str) -> tuple[Path, Pa
 
 
 def run_tilecast(args: argparse.Namespace, workload: Workload, *command: str) -> bytes:
+    """Returns a command's output. A command that fails without any is an error."""
     with tempfile.TemporaryDirectory() as directory:
         kernels, launches = write_pair(workload, Path(directory), "suite")
         line = [args.build / "bin" / "tilecast", *command, kernels, f"--launches={launches}"]
         result = subprocess.run(line, capture_output=True, check=False)
-    if result.returncode:
-        message = (result.stdout + result.stderr).decode(errors="replace")[-2000:]
-        raise SuiteError(f"tilecast {command[0]} failed:\n{message}")
+    if result.returncode < 0 or (result.returncode and not result.stdout):
+        raise SuiteError(f"tilecast {command[0]} failed:\n{result.stderr.decode(errors='replace')}")
     return result.stdout
 
 
@@ -90,9 +93,20 @@ def run_generate(args: argparse.Namespace) -> None:
 
 def run_check(args: argparse.Namespace) -> None:
     """Runs each variant on the CPU on a small problem, to find races and stray accesses."""
-    workloads = list(generate(args, small=True).values())
-    in_parallel("checking", lambda workload: run_tilecast(args, workload, "check"), workloads)
-    print(f"{sum(len(workload.launches()) for workload in workloads)} launches are clean")
+
+    def check(workload: Workload) -> list[tuple[Json, Json]]:
+        output = run_tilecast(args, workload, "check", "--format=json")
+        return list(zip(workload.launches(), map(json.loads, output.splitlines()), strict=True))
+
+    counts: Counter[str] = Counter()
+    for results in in_parallel("checking", check, list(generate(args, small=True).values())):
+        for launch, result in results:
+            counts[result["status"]] += 1
+            if result["status"] not in ("passed", "unsupported"):
+                print(f"{launch['problem']} with {launch['variant']}: {result['reason']}")
+    print(f"{counts['passed']} launches passed; {counts['unsupported']} use unsupported ops")
+    if faults := counts.total() - counts["passed"] - counts["unsupported"]:
+        raise SuiteError(f"{faults} launches did not pass")
 
 
 def run_compile(args: argparse.Namespace) -> None:
