@@ -64,12 +64,13 @@ struct Times {
   double peer = 0;
   double analysis = 0;
   double annotation = 0;
+  double prediction = 0;
 };
 
 class Stopwatch {
 public:
   explicit Stopwatch(MLIRContext &context)
-      : peer(&context), annotation(&context) {
+      : peer(&context), annotation(&context), prediction(&context) {
     peer.enableVerifier(false);
     peer.addPass(createCanonicalizerPass());
     peer.addPass(createCSEPass());
@@ -77,17 +78,22 @@ public:
     AnnotateCostPassOptions options;
     options.predict = false;
     annotation.addPass(createAnnotateCostPass(options));
+    prediction.enableVerifier(false);
+    prediction.addPass(createAnnotateCostPass());
   }
 
   Times time(ModuleOp module) {
-    return {measure(module, [&](ModuleOp copy) { (void)peer.run(copy); }),
-            measure(module, [&](ModuleOp copy) { analyze(copy); }),
-            measure(module, [&](ModuleOp copy) { (void)annotation.run(copy); })};
+    return {
+        measure(module, [&](ModuleOp copy) { (void)peer.run(copy); }),
+        measure(module, [&](ModuleOp copy) { analyze(copy); }),
+        measure(module, [&](ModuleOp copy) { (void)annotation.run(copy); }),
+        measure(module, [&](ModuleOp copy) { (void)prediction.run(copy); })};
   }
 
 private:
   PassManager peer;
   PassManager annotation;
+  PassManager prediction;
 };
 } // namespace
 
@@ -107,7 +113,8 @@ static OwningOpRef<ModuleOp> repeatBody(gpu::GPUFuncOp kernel, int times) {
     if (other.getName() != kernel.getName())
       other.erase();
   Block &body = (*holder.getOps<gpu::GPUFuncOp>().begin()).front();
-  auto ops = llvm::to_vector(llvm::make_pointer_range(body.without_terminator()));
+  auto ops =
+      llvm::to_vector(llvm::make_pointer_range(body.without_terminator()));
   builder.setInsertionPoint(body.getTerminator());
   for (int i = 1; i < times; ++i) {
     IRMapping mapping;
@@ -130,8 +137,8 @@ static void printRatios(StringRef name, double Times::*field,
     worst = std::max(worst, {times.*field / times.peer, file});
   }
   llvm::outs() << llvm::formatv(
-      "| {0} | {1:f1} | {2:f1} | {3:f2} | {4:f2} | {5:f2} ({6}) |\n", name, total,
-      peerTotal, total / peerTotal,
+      "| {0} | {1:f1} | {2:f1} | {3:f2} | {4:f2} | {5:f2} ({6}) |\n", name,
+      total, peerTotal, total / peerTotal,
       std::exp(logSum / static_cast<double>(files.size())), worst.first,
       llvm::sys::path::filename(worst.second));
 }
@@ -162,16 +169,19 @@ int main(int argc, char **argv) {
     });
     modules.push_back(std::move(module));
   }
-  llvm::outs() << files.size() << " files\n\n"
-               << "| | ms | `canonicalize,cse`, ms | ratio | geomean of files | "
-                  "worst file |\n|---|---|---|---|---|---|\n";
+  llvm::outs()
+      << files.size() << " files\n\n"
+      << "| | ms | `canonicalize,cse`, ms | ratio | geomean of files | "
+         "worst file |\n|---|---|---|---|---|---|\n";
   printRatios("analysis", &Times::analysis, files);
-  printRatios("annotation", &Times::annotation, files);
+  printRatios("with attributes", &Times::annotation, files);
+  printRatios("with predicted times", &Times::prediction, files);
   if (!largest)
     return 0;
 
-  llvm::outs() << "\n| ops | analysis, ms | `canonicalize,cse`, ms | us an op | "
-                  "tree, bytes an op |\n|---|---|---|---|---|\n";
+  llvm::outs()
+      << "\n| ops | analysis, ms | `canonicalize,cse`, ms | us an op | "
+         "tree, bytes an op |\n|---|---|---|---|---|\n";
   for (int times : {1, 3, 10, 100}) {
     OwningOpRef<ModuleOp> module = repeatBody(largest, times);
     auto ops = static_cast<double>(countOps(*module));
@@ -180,10 +190,10 @@ int main(int argc, char **argv) {
     size_t held = llvm::sys::Process::GetMallocUsage();
     trees.clear();
     held -= llvm::sys::Process::GetMallocUsage();
-    llvm::outs() << llvm::formatv("| {0:f0} | {1:f2} | {2:f2} | {3:f2} | {4:f0} |\n",
-                                  ops, measured.analysis, measured.peer,
-                                  1e3 * measured.analysis / ops,
-                                  static_cast<double>(held) / ops);
+    llvm::outs() << llvm::formatv(
+        "| {0:f0} | {1:f2} | {2:f2} | {3:f2} | {4:f0} |\n", ops,
+        measured.analysis, measured.peer, 1e3 * measured.analysis / ops,
+        static_cast<double>(held) / ops);
   }
   return 0;
 }

@@ -306,6 +306,19 @@ void TreeBuilder::fillBranch(Operation *op, cost::Branch &branch, bool isTaken,
        {scope, std::nullopt, guard}, walk);
 }
 
+void TreeBuilder::add(cost::Item item) {
+  // LLVM's containers do not move without exceptions, as far as std::vector can
+  // tell, so left to itself it would copy whole subtrees to grow.
+  std::vector<cost::Item> &items = body->items;
+  if (items.size() == items.capacity()) {
+    std::vector<cost::Item> grown;
+    grown.reserve(std::max<size_t>(2 * items.size(), 4));
+    llvm::move(items, std::back_inserter(grown));
+    items = std::move(grown);
+  }
+  items.push_back(std::move(item));
+}
+
 std::optional<cost::ValueId>
 TreeBuilder::combine(ArrayRef<cost::ValueId> operands, unsigned bits) {
   if (operands.empty())

@@ -103,7 +103,7 @@ public:
   void fillBranch(mlir::Operation *op, cost::Branch &branch, bool isTaken,
                   llvm::function_ref<void()> walk);
 
-  void add(cost::Item item) { body->items.push_back(std::move(item)); }
+  void add(cost::Item item);
   /// Adds a step without work that combines `operands` into one value.
   std::optional<cost::ValueId> combine(llvm::ArrayRef<cost::ValueId> operands,
                                        unsigned bits);

@@ -54,6 +54,10 @@ static void summarizeBody(const Kernel &kernel, const Body &body,
                           const Place &place, unsigned level,
                           SummaryNode &node) {
   node.own = computeOwnCounts(body, kernel);
+  // Growing would copy the subtrees that are there.
+  node.children.reserve(2 * count_if(body.items, [](const Item &item) {
+                          return !std::holds_alternative<Step>(item);
+                        }));
   auto add = [&](const Body &inner, const Expr &count, const Place &innerPlace,
                  std::optional<unsigned> loopId, SourceLocation location) {
     SummaryNode child;

@@ -29,9 +29,9 @@ protected:
   KernelCostTest()
       : handler(&context, [this](Diagnostic &d) { errors += d.str(); }) {
     DialectRegistry registry;
-    registry.insert<arith::ArithDialect, cf::ControlFlowDialect,
-                    func::FuncDialect, gpu::GPUDialect, memref::MemRefDialect,
-                    scf::SCFDialect>();
+    registry
+        .insert<arith::ArithDialect, cf::ControlFlowDialect, func::FuncDialect,
+                gpu::GPUDialect, memref::MemRefDialect, scf::SCFDialect>();
     registerCostExternalModels(registry);
     context.appendDialectRegistry(registry);
     context.allowUnregisteredDialects();
@@ -139,11 +139,11 @@ TEST_F(KernelCostTest, NamesKernelsApart) {
   std::string launch = R"(
     gpu.launch blocks(%a, %b, %c) in (%d = %n, %e = %n, %f = %n)
         threads(%g, %h, %i) in (%j = %n, %k = %n, %l = %n) { gpu.terminator })";
-  SmallVector<KernelRef> kernels = parse(
-      "gpu.module @a { gpu.func @k() kernel { gpu.return } }"
-      "gpu.module @b { gpu.func @k() kernel { gpu.return } }"
-      "func.func @f(%n: index) {" +
-      launch + launch + "\nreturn }");
+  SmallVector<KernelRef> kernels =
+      parse("gpu.module @a { gpu.func @k() kernel { gpu.return } }"
+            "gpu.module @b { gpu.func @k() kernel { gpu.return } }"
+            "func.func @f(%n: index) {" +
+            launch + launch + "\nreturn }");
   EXPECT_EQ(toString(lookupKernel(kernels, "k").takeError()),
             "no kernel 'k'; the input has: a::k, b::k, f_kernel, f_kernel_0");
 }
@@ -169,7 +169,8 @@ TEST_F(KernelCostTest, RefusesCallsThatMultiply) {
 TEST_F(KernelCostTest, GivesUpOnAnExpressionThatKeepsGrowing) {
   std::string body = "%v0 = arith.addi %n, %m : index\n";
   for (int i = 0; i < 100; ++i)
-    body += llvm::formatv("%v{0} = arith.muli %v{1}, %v{1} : index\n", i + 1, i);
+    body +=
+        llvm::formatv("%v{0} = arith.muli %v{1}, %v{1} : index\n", i + 1, i);
   cost::Kernel kernel = analyze("%n: index, %m: index",
                                 body + "scf.for %i = %c0 to %v100 step %c1 {}");
   ASSERT_EQ(kernel.unknowns.size(), 1U);

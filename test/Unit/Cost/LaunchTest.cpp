@@ -17,7 +17,8 @@ using Source = Parameter::Source;
 
 /// Parses a launch of the kernel "k" with `fields`.
 static Expected<Launch> parse(const std::string &fields) {
-  json::Value value = cantFail(json::parse(R"({"kernel": "k", )" + fields + "}"));
+  json::Value value =
+      cantFail(json::parse(R"({"kernel": "k", )" + fields + "}"));
   return parseLaunch(*value.getAsObject());
 }
 
