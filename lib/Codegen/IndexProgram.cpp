@@ -103,7 +103,7 @@ Id IndexProgram::lower(const Expr &expr) {
 Id IndexProgram::lower(llvm::ArrayRef<Bound> bounds) {
   std::optional<Id> all;
   for (const auto &[index, limit] : bounds) {
-    Id varying = index.isConstant() ? getConstant(0) : lowerTerms(index);
+    Id varying = lowerTerms(index);
     Id holds =
         getBinary(Kind::Less, varying,
                   getConstant(limit - toInteger(index.getConstantTerm())));

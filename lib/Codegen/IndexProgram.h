@@ -48,7 +48,7 @@ public:
   Id addSymbol(const sym::Symbol &symbol, unsigned depth);
 
   Id lower(const Expr &expr);
-  /// Whether all of `bounds` hold.
+  /// Whether all of `bounds` hold. None may be constant.
   Id lower(llvm::ArrayRef<Bound> bounds);
 
   /// Every op so far, each after its operands.

@@ -320,23 +320,27 @@ Values MatmulPlanner::runTiles() {
 
   // Within an iteration, ptxas sinks loads to save registers, and so exposes
   // their latency. It cannot sink them past the barrier into the next one.
-  state.append(fetch(firstDepth, depth));
+  Values fetched = fetch(firstDepth, depth);
+  bool fetchesInLoop = numTiles > 2;
+  if (fetchesInLoop)
+    state.append(fetched);
   b.barrier();
   state = b.loop(numTiles, state, [&](const Expr &tile, const Values &carried) {
-    Values sums(llvm::ArrayRef(carried).take_front(numSums));
-    Values fetched(llvm::ArrayRef(carried).drop_front(numSums));
-    sums = multiplyTiles(sym::mod(tile, schedule.stages), sums);
+    if (fetchesInLoop)
+      fetched.assign(carried.begin() + numSums, carried.end());
+    Values next =
+        multiplyTiles(sym::mod(tile, schedule.stages),
+                      Values(llvm::ArrayRef(carried).take_front(numSums)));
     if (schedule.stages == 1)
       b.barrier();
     b.guard(Bound{tile + 1, numTiles},
             [&] { stash(fetched, sym::mod(tile + 1, schedule.stages)); });
-    if (numTiles > 2)
-      fetched = b.guard(Bound{tile + 2, numTiles}, /*fallback=*/0, [&] {
+    if (fetchesInLoop)
+      next.append(b.guard(Bound{tile + 2, numTiles}, /*fallback=*/0, [&] {
         return fetch(firstDepth + (tile + 1) * depth, depth);
-      });
+      }));
     b.barrier();
-    sums.append(fetched);
-    return sums;
+    return next;
   });
   state.truncate(numSums);
   return state;

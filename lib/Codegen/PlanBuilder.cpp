@@ -145,6 +145,10 @@ Values Builder::guard(llvm::ArrayRef<Bound> bounds, float fallback,
   guard.body = buildBlock(body);
   for (ValueId value : guard.body.yields)
     guard.fallbacks.push_back(constant(fallback, getWidth(value)));
+  if (llvm::any_of(guard.bounds, [](const Bound &bound) {
+        return bound.index.getRange().isAtLeast(bound.limit);
+      }))
+    return guard.fallbacks;
   Values results = guard.results = addValuesLike(guard.body.yields);
   block->statements.emplace_back(std::move(guard));
   return results;

@@ -13,7 +13,8 @@
 namespace tilecast::plan {
 
 /// Appends statements to a plan, leaving out loops of fewer than two trips,
-/// bounds that always hold, and conversions between a scalar and itself.
+/// bounds that always hold, guards that never do, and conversions between a
+/// scalar and itself.
 class Builder {
 public:
   explicit Builder(Plan &plan) : plan(plan), block(&plan.body) {}

@@ -47,9 +47,7 @@ cost::Kernel TreeBuilder::build() && {
   static_cast<cost::Signature &>(kernel) = plan.getSignature();
   kernel.dynamicSharedBytes = plan.resources.sharedBytes;
   for (const Buffer &buffer : plan.buffers) {
-    Expr elements = buffer.offset + 1;
-    for (auto [size, stride] : llvm::zip_equal(buffer.shape, buffer.strides))
-      elements += Expr(size - 1) * stride;
+    Expr elements = llvm::product_of(buffer.shape);
     kernel.buffers.push_back(
         {buffer.argument ? "arg" + std::to_string(*buffer.argument) : "shared",
          buffer.argument ? cost::MemorySpace::Global
@@ -125,8 +123,6 @@ void TreeBuilder::append(const Instruction &instruction, cost::Body &body) {
                          /*group=*/1, instruction.isRelaxed});
   };
   switch (instruction.opcode) {
-  case Opcode::Constant:
-    return;
   case Opcode::Load:
     step.accesses.push_back(getAccess(instruction, *instruction.result));
     break;
@@ -145,6 +141,7 @@ void TreeBuilder::append(const Instruction &instruction, cost::Body &body) {
   case Opcode::Barrier:
     step.work.push_back({cost::WorkKind::Barrier});
     break;
+  case Opcode::Constant:
   case Opcode::Extract:
   case Opcode::Splat:
   case Opcode::Pack:
@@ -153,6 +150,9 @@ void TreeBuilder::append(const Instruction &instruction, cost::Body &body) {
   for (ValueId operand : instruction.operands)
     if (std::optional<cost::ValueId> value = values[operand])
       step.operands.push_back(*value);
+  // Constants make no steps, and neither do their lanes.
+  if (step.operands.empty() && step.work.empty() && step.accesses.empty())
+    return;
   if (instruction.result)
     step.result = define(*instruction.result);
   body.items.emplace_back(std::move(step));

@@ -10,11 +10,15 @@
 #include "tilecast/Support/Error.h"
 #include "tilecast/Target/Occupancy.h"
 
+/// MLIR lowers the start of dynamic shared memory to a static variable, which
+/// takes up this much once aligned.
+static constexpr int64_t staticSharedBytes = 16;
+
 llvm::Error tilecast::checkLimits(const Resources &resources,
                                   const Target &target) {
   if (std::optional<std::string> obstacle =
           findLaunchObstacle(target, resources.grid, {resources.threads, 1, 1},
-                             /*staticSharedBytes=*/0, resources.sharedBytes))
+                             staticSharedBytes, resources.sharedBytes))
     return llvm::createStringError(*obstacle);
   if (int64_t limit = getRegisterLimit(target, resources.threads);
       resources.registers > limit)

@@ -20,7 +20,6 @@ static constexpr std::pair<int64_t, int64_t> threadTiles[] = {
     {1, 1}, {1, 4}, {2, 2}, {2, 4},  {4, 1},  {4, 2},  {4, 4},
     {4, 8}, {8, 4}, {8, 8}, {8, 12}, {12, 8}, {8, 16}, {16, 8}};
 static constexpr int64_t threadDepths[] = {4, 8, 16, 32};
-static constexpr int64_t blockThreads[] = {64, 128, 192, 256, 384, 512};
 
 /// The sizes that need fewer tiles to cover `extent` than any smaller one.
 static SmallVector<int64_t> getBlockSizes(int64_t extent) {
@@ -33,8 +32,8 @@ static SmallVector<int64_t> getBlockSizes(int64_t extent) {
 }
 
 namespace {
-/// The rules that keep the space small. Each leaves out tiles that a
-/// neighbouring tile is sure to beat.
+/// The rules that keep the space small. They leave out tiles that are seldom
+/// the fastest, and then by little.
 struct MatmulSpace {
   int64_t m, n, k;
   const Target &target;
@@ -57,6 +56,29 @@ struct MatmulSpace {
            (blocksPerCore <= 8 || area >= 64 * 64 || isLargest);
   }
 
+  /// Small thread tiles read shared memory too often, so only small blocks get
+  /// them; and a block tile is shared by several threads.
+  static bool isUsefulThreadTile(int64_t blockArea, int64_t threadArea) {
+    return (threadArea >= 64 || blockArea <= 32 * threadArea) &&
+           threadArea <= std::max<int64_t>(blockArea / 8, 4);
+  }
+
+  static bool isUsefulThreadCount(int64_t threads, int64_t blockArea,
+                                  int64_t parts) {
+    if (threads == 64)
+      return parts == 1 || blockArea <= 256;
+    if (threads == 512)
+      return blockArea <= 256;
+    return threads == 128 || threads == 256 || threads == 384;
+  }
+
+  /// The multiply-adds between two barriers must repay the wait.
+  bool isUsefulDepth(int64_t depth, int64_t threadArea, int64_t parts) const {
+    if (depth == 4)
+      return k <= 4 * parts && k > 2 * (parts - 1);
+    return depth * parts < 2 * k && (depth < 32 || threadArea <= 4);
+  }
+
   void addThreadTiles(int64_t blockM, int64_t blockN,
                       std::vector<Config> &configs) const {
     int64_t area = blockM * blockN;
@@ -66,26 +88,15 @@ struct MatmulSpace {
     for (auto [threadM, threadN] : threadTiles) {
       int64_t threadArea = threadM * threadN;
       if (blockM % threadM != 0 || blockN % threadN != 0 ||
-          (threadArea < 16 && area > 64 * threadArea) ||
-          threadArea > std::max<int64_t>(area / 8, 4))
+          !isUsefulThreadTile(area, threadArea))
         continue;
-      for (int64_t parts = 1; parts <= maxParts; parts *= 2) {
-        int64_t threads = area / threadArea * parts;
-        if (!is_contained(blockThreads, threads))
-          continue;
-        for (int64_t depth : threadDepths) {
-          // The multiply-adds between two barriers must repay the wait, and
-          // fit the instruction cache.
-          int64_t work = depth * threadArea;
-          bool isShallow = depth == 4 && k > 4 * parts && work < 256;
-          bool isDeep = work > (depth == 32 ? 1024 : 2048) ||
-                        depth * parts >= 2 * std::max<int64_t>(k, 4);
-          if (!isShallow && !isDeep && (depth > 4 || parts > 2 || k <= 8))
-            configs.push_back({{blockM, blockN, depth * parts},
-                               {},
-                               {threadM, threadN, depth}});
-        }
-      }
+      for (int64_t parts = 1; parts <= maxParts; parts *= 2)
+        if (isUsefulThreadCount(area / threadArea * parts, area, parts))
+          for (int64_t depth : threadDepths)
+            if (isUsefulDepth(depth, threadArea, parts))
+              configs.push_back({{blockM, blockN, depth * parts},
+                                 {},
+                                 {threadM, threadN, depth}});
     }
   }
 };

@@ -70,8 +70,8 @@ private:
 Decision Selector::rank(const MatmulProblem &problem,
                         ArrayRef<Config> configs) const {
   Decision decision;
-  if (llvm::Error error =
-          rankConfigs(problem, configs, model, count).moveInto(decision.ranking))
+  if (llvm::Error error = rankConfigs(problem, configs, model, count)
+                              .moveInto(decision.ranking))
     decision.reason = toString(std::move(error));
   return decision;
 }

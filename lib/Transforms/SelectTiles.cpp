@@ -32,7 +32,8 @@ struct SelectTiles : tilecast::impl::SelectTilesPassBase<SelectTiles> {
       emitError(module.getLoc()) << toString(timeModel.takeError());
       return signalPassFailure();
     }
-    FailureOr<std::vector<Decision>> decisions = selectTiles(module, *timeModel);
+    FailureOr<std::vector<Decision>> decisions =
+        selectTiles(module, *timeModel);
     if (failed(decisions))
       return signalPassFailure();
 
@@ -48,9 +49,9 @@ struct SelectTiles : tilecast::impl::SelectTilesPassBase<SelectTiles> {
     }
     // A target from a file is recorded by its path.
     if (!target.empty() || !module->hasAttr(targetAttrName))
-      module->setAttr(targetAttrName,
-                      StringAttr::get(&getContext(),
-                                      target.empty() ? gpu->name : target));
+      module->setAttr(
+          targetAttrName,
+          StringAttr::get(&getContext(), target.empty() ? gpu->name : target));
   }
 };
 } // namespace

@@ -2,7 +2,7 @@
 // shapes, layouts and configurations.
 // RUN: tilecast check %s --format=json | FileCheck %s
 
-// CHECK-COUNT-6: "status":"passed"
+// CHECK-COUNT-7: "status":"passed"
 // CHECK-NOT: "status"
 
 func.func @primes(%a: memref<67x131xf32>, %b: memref<131x101xf32>, %c: memref<67x101xf32>) {
@@ -44,4 +44,16 @@ func.func @shared_fill(%a: !t, %b: !t) -> (!t, !t, !t) {
   %r = linalg.matmul ins(%a, %b : !t, !t) outs(%c : !t) -> !t
   %s = linalg.matmul ins(%r, %c : !t, !t) outs(%c : !t) -> !t
   return %r, %s, %c : !t, !t, !t
+}
+
+// Padding that multiplied these by zero would make NaNs.
+func.func @infinities(%a: memref<5x11xf32>, %b: memref<11x7xf32>, %c: memref<5x7xf32>) {
+  %infinity = arith.constant 0x7F800000 : f32
+  %row = arith.constant 4 : index
+  %first = arith.constant 0 : index
+  memref.store %infinity, %a[%row, %first] : memref<5x11xf32>
+  memref.store %infinity, %b[%first, %row] : memref<11x7xf32>
+  linalg.matmul {tilecast.config = #tilecast.config<block = [16, 16, 8], thread = [2, 2, 4]>}
+      ins(%a, %b : memref<5x11xf32>, memref<11x7xf32>) outs(%c : memref<5x7xf32>)
+  return
 }

@@ -80,7 +80,8 @@ TEST_F(RankingTest, EveryShapeHasALegalCandidateOnEveryTarget) {
                 scheduleMatmul(MatmulProblem::getDense(m, n, k), config, gpu)
                     .takeError());
           };
-          EXPECT_TRUE(llvm::any_of(enumerateMatmulConfigs(m, n, k, gpu), isLegal))
+          EXPECT_TRUE(
+              llvm::any_of(enumerateMatmulConfigs(m, n, k, gpu), isLegal))
               << gpu.name << ' ' << m << 'x' << n << 'x' << k;
         }
 }
