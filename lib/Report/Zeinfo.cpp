@@ -51,6 +51,14 @@ static Expr relax(const Expr &expr) {
   return result;
 }
 
+static Expr forFirstThread(const Expr &expr) {
+  return expr.substitute([](const sym::Symbol &id) -> std::optional<Expr> {
+    if (id.getSymbolKind() == sym::SymbolKind::Index)
+      return 0;
+    return std::nullopt;
+  });
+}
+
 namespace {
 class KernelWriter {
 public:
@@ -100,13 +108,7 @@ Expr KernelWriter::withFallbacks(const Expr &expr) const {
 }
 
 KernelWriter::Count KernelWriter::getCount(const SummaryNode &loop) {
-  Expr first =
-      loop.count.substitute([](const sym::Symbol &id) -> std::optional<Expr> {
-        if (id.getSymbolKind() == sym::SymbolKind::Index)
-          return 0;
-        return std::nullopt;
-      });
-  Expr linear = relax(first);
+  Expr linear = relax(forFirstThread(loop.count));
   ArrayRef<sym::Term> terms = linear.getTerms();
   const auto *parameter = summary.parameters.data();
   const auto *end = parameter + summary.parameters.size();
@@ -119,8 +121,9 @@ KernelWriter::Count KernelWriter::getCount(const SummaryNode &loop) {
   else
     parameter = end;
 
-  std::string subject = formatv("loop {0} runs {1} times{2}", loop.id,
-                                loop.count.str(), loop.isPerThread ? " in all" : "");
+  std::string subject =
+      formatv("loop {0} runs {1} times{2}", loop.id, loop.count.str(),
+              loop.isPerThread ? " in all" : "");
   if (loop.isPerThread || (!terms.empty() && parameter == end)) {
     warn(subject + ", which is written as unknown and so reads as 0");
     return {};
@@ -151,8 +154,8 @@ Rational KernelWriter::getWeight(const SummaryNode &branch) {
     weight = 1;
   else if (!count.dependsOn(sym::SymbolKind::Index))
     weight = weight / 2;
-  warn("the branch count " + branch.count.str() +
-       " is written as the weight " + weight.str());
+  warn("the branch count " + branch.count.str() + " is written as the weight " +
+       weight.str());
   return weight;
 }
 
@@ -163,15 +166,16 @@ void KernelWriter::addNode(const SummaryNode &node, size_t entry,
     for (Metric metric : metrics)
       total += withFallbacks(node.own[metric]);
     if (!total.isConstant())
-      warn("only the constant part of the cost " + total.str() + " is written");
-    return weight * total.getConstantTerm();
+      warn(
+          "a cost that depends on the thread is written as the first thread's");
+    return weight * forFirstThread(total).getConstantTerm();
   };
   costs[entry].cycles += sum({Metric::Cycles});
   costs[entry].loaded += sum({Metric::GlobalLoadBytes, Metric::SharedLoadBytes,
                               Metric::PrivateLoadBytes});
-  costs[entry].stored += sum({Metric::GlobalStoreBytes,
-                              Metric::SharedStoreBytes,
-                              Metric::PrivateStoreBytes});
+  costs[entry].stored +=
+      sum({Metric::GlobalStoreBytes, Metric::SharedStoreBytes,
+           Metric::PrivateStoreBytes});
   for (const SummaryNode &child : node.children) {
     if (child.kind == SummaryNode::Kind::Branch) {
       addNode(child, entry, weight * getWeight(child));
@@ -187,7 +191,7 @@ void KernelWriter::addNode(const SummaryNode &node, size_t entry,
 int32_t KernelWriter::toInt32(const Rational &value) {
   if (value <= INT32_MAX)
     return static_cast<int32_t>(static_cast<int64_t>(value.ceil()));
-  warn("the figure " + value.str() + " is cut to 32 bits' largest");
+  warn("the figure " + value.str() + " is cut to the largest of 32 bits");
   return INT32_MAX;
 }
 
