@@ -73,4 +73,21 @@ gpu.module @m {
     llvm.inline_asm has_side_effects "nanosleep.u32 100;", "" : () -> ()
     gpu.return
   }
+
+  // 32 bits, and one byte.
+  // CHECK: booleans: exact global_load_bytes=5
+  gpu.func @booleans(%p: !llvm.ptr<1>) kernel
+      attributes {known_block_size = array<i32: 1, 1, 1>, known_grid_size = array<i32: 1, 1, 1>} {
+    %0 = llvm.load %p : !llvm.ptr<1> -> vector<32xi1>
+    %1 = llvm.load %p : !llvm.ptr<1> -> i1
+    gpu.return
+  }
+
+  // CHECK: unsized_aggregates: estimate
+  gpu.func @unsized_aggregates(%p: !llvm.ptr<1>) kernel
+      attributes {known_block_size = array<i32: 1, 1, 1>, known_grid_size = array<i32: 1, 1, 1>} {
+    %0 = llvm.load %p : !llvm.ptr<1> -> !llvm.struct<(!llvm.target<"spirv.Image">, i8)>
+    %1 = llvm.load %p : !llvm.ptr<1> -> !llvm.array<2 x vector<[4]xf32>>
+    gpu.return
+  }
 }

@@ -70,4 +70,11 @@ gpu.module @m {
     affine.prefetch %a[64], read, locality<3>, data : memref<1024xf32>
     gpu.return
   }
+
+  // CHECK: memref_of_memrefs: estimate
+  gpu.func @memref_of_memrefs(%a: memref<memref<4xf32>>) kernel
+      attributes {known_block_size = array<i32: 1, 1, 1>, known_grid_size = array<i32: 1, 1, 1>} {
+    %0 = memref.load %a[] : memref<memref<4xf32>>
+    gpu.return
+  }
 }

@@ -106,4 +106,12 @@ gpu.module @m {
     %0 = arith.addf %a, %a : vector<[4]xf32>
     gpu.return
   }
+
+  // 2^64 elements would wrap to none.
+  // CHECK: endless: estimate
+  gpu.func @endless(%a: vector<4294967296x4294967296xf32>) kernel
+      attributes {known_block_size = array<i32: 1, 1, 1>, known_grid_size = array<i32: 1, 1, 1>} {
+    %0 = arith.addf %a, %a : vector<4294967296x4294967296xf32>
+    gpu.return
+  }
 }

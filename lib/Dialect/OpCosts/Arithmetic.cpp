@@ -40,7 +40,7 @@ static constexpr Rule indexRules[] = {
 };
 
 static constexpr Rule mathFunctionRules[] = {
-    {"fma fmuladd mad", perElement<WorkKind::FloatFma>},
+    {"fma fmuladd", perElement<WorkKind::FloatFma>},
     {"fmin fmax minnum maxnum minimum maximum", perElement<WorkKind::FloatAdd>},
     {"clampf", perElement<WorkKind::FloatAdd, WorkKind::FloatAdd>},
     {"divide fdivide", perElement<WorkKind::FloatDiv>},

@@ -91,6 +91,9 @@ template <typename OpT>
 static LogicalResult addLoadOrStore(OpT op, OpCostBuilder &builder,
                                     AccessKind kind, Type type) {
   AccessSpec access = getAccess(kind, op.getAddr(), type, Indices());
+  // LLVM packs a vector of booleans.
+  if (access.elementBits != 0 && getElementBits(type) == 1)
+    access.elements = llvm::divideCeil(access.elements, 8);
   access.alignment = op.getAlignment().value_or(0);
   return addAccess(builder, access);
 }

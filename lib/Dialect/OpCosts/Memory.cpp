@@ -18,6 +18,11 @@ static Type getElementType(Value memref) {
   return cast<BaseMemRefType>(memref.getType()).getElementType();
 }
 
+static bool isSized(Value memref) {
+  return getAccess(AccessKind::Load, memref, getElementType(memref))
+             .elementBits != 0;
+}
+
 /// An op that accesses the element `getIndices()` of `getMemref()`.
 template <typename OpT>
 static AccessSpec getElementAccess(OpT op, OpCostBuilder &builder,
@@ -60,7 +65,7 @@ static void addCopy(memref::CopyOp op, OpCostBuilder &builder,
 
 static LogicalResult describeCopy(memref::CopyOp op, OpCostBuilder &builder) {
   if (!llvm::all_of(op->getOperandTypes(), llvm::IsaPred<MemRefType>) ||
-      getStoredBits(op.getSource().getType()) == 0)
+      !isSized(op.getSource()))
     return failure();
   addCopy(op, builder, {});
   return success();
@@ -71,7 +76,7 @@ template <typename OpT>
 static LogicalResult describeDma(Operation *op, OpCostBuilder &builder) {
   auto dma = cast<OpT>(op);
   Type type = getElementType(dma.getSrcMemRef());
-  if (getStoredBits(type) == 0)
+  if (!isSized(dma.getSrcMemRef()))
     return failure();
   Expr count = builder.getValue(dma.getNumElements()) *
                static_cast<int64_t>(getNumElements(type));

@@ -21,17 +21,24 @@ using namespace tilecast::opcosts;
 // Registration
 //===----------------------------------------------------------------------===//
 
+/// Whether `type` is a vector that no GPU has: one whose length is known only
+/// at run time, or so long that counts of its elements could overflow.
+static bool isUnsizedVector(Type type) {
+  auto vector = dyn_cast<VectorType>(type);
+  if (!vector)
+    return false;
+  uint64_t elements = 1;
+  for (uint64_t size : vector.getShape())
+    elements = llvm::SaturatingMultiply(elements, size);
+  return vector.isScalable() || !llvm::isUInt<32>(elements);
+}
+
 namespace {
 /// The model of every upstream op. Each op has its own instance.
 struct RuleModel : CostOpInterface::FallbackModel<RuleModel> {
   LogicalResult describeCost(Operation *op, OpCostBuilder &builder) const {
-    // No GPU has vectors whose length is known only at run time.
-    auto isScalable = [](Type type) {
-      auto vector = dyn_cast<VectorType>(type);
-      return vector && vector.isScalable();
-    };
-    if (llvm::any_of(op->getResultTypes(), isScalable) ||
-        llvm::any_of(op->getOperandTypes(), isScalable))
+    if (llvm::any_of(op->getResultTypes(), isUnsizedVector) ||
+        llvm::any_of(op->getOperandTypes(), isUnsizedVector))
       return failure();
     return describe(op, builder);
   }
@@ -113,7 +120,9 @@ uint64_t opcosts::getNumElements(Type type) {
 }
 
 unsigned opcosts::getElementBits(Type type) {
-  type = getElementTypeOrSelf(getElementTypeOrSelf(type));
+  type = getElementTypeOrSelf(type);
+  if (auto vector = dyn_cast<VectorType>(type))
+    type = vector.getElementType();
   if (type.isTF32())
     return 32;
   if (type.isIntOrFloat())
@@ -125,8 +134,20 @@ unsigned opcosts::getElementBits(Type type) {
   return 0;
 }
 
+/// Whether the default data layout, which aborts otherwise, can size `type`.
+static bool hasLayout(Type type) {
+  if (auto array = dyn_cast<LLVM::LLVMArrayType>(type))
+    return hasLayout(array.getElementType());
+  if (auto structure = dyn_cast<LLVM::LLVMStructType>(type))
+    return !structure.isOpaque() &&
+           llvm::all_of(structure.getBody(), hasLayout);
+  return !isUnsizedVector(type) && getElementBits(type) != 0;
+}
+
 unsigned opcosts::getStoredBits(Type type) {
   if (isa<LLVM::LLVMStructType, LLVM::LLVMArrayType>(type)) {
+    if (!hasLayout(type))
+      return 0;
     uint64_t bits = DataLayout().getTypeSizeInBits(type);
     return llvm::isUInt<32>(bits) ? bits : 0;
   }
@@ -191,9 +212,12 @@ LogicalResult opcosts::addElementwise(Operation *op, OpCostBuilder &builder,
 LogicalResult opcosts::addMatrixProduct(OpCostBuilder &builder, uint64_t m,
                                         uint64_t n, uint64_t k, unsigned bits,
                                         unsigned group) {
-  if (bits == 0)
+  uint64_t flops = 2;
+  for (uint64_t size : {m, n, k})
+    flops = llvm::SaturatingMultiply(flops, size);
+  if (bits == 0 || flops == UINT64_MAX)
     return failure();
-  builder.addWork({WorkKind::Matrix, bits, 2 * m * n * k, group});
+  builder.addWork({WorkKind::Matrix, bits, flops, group});
   return success();
 }
 
@@ -240,7 +264,7 @@ LogicalResult opcosts::isView(Operation *op, OpCostBuilder &builder) {
 
 LogicalResult opcosts::describeSelect(Operation *op, OpCostBuilder &builder) {
   Type type = op->getResult(0).getType();
-  if (isa<VectorType>(type) || type.isIntOrIndexOrFloat())
+  if (isa<VectorType, TensorType>(type) || type.isIntOrIndexOrFloat())
     return addElementwise(op, builder,
                           hasFloatElements(type) ? WorkKind::FloatOther
                                                  : WorkKind::IntAlu);
@@ -269,7 +293,9 @@ Indices opcosts::getValues(OpCostBuilder &builder, ValueRange values) {
 
 AccessSpec opcosts::getAccess(AccessKind kind, Value base, Type type,
                               std::optional<Indices> indices) {
-  return {kind, base, std::move(indices), getStoredBits(type),
+  // How much a memref's descriptor takes depends on the lowering.
+  bool isSized = !isa<BaseMemRefType>(type) && !isUnsizedVector(type);
+  return {kind, base, std::move(indices), isSized ? getStoredBits(type) : 0,
           getNumElements(type)};
 }
 
