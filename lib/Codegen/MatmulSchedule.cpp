@@ -59,8 +59,9 @@ static Staging getStaging(const MatmulSchedule &schedule, unsigned loop,
   const MatmulOperand &operand = loop == M ? problem.lhs : problem.rhs;
   Staging staging;
   staging.loop = loop;
-  staging.fastLoop =
-      operand.loops[operand.strides[0] < operand.strides[1] ? 0 : 1];
+  auto [rowStride, columnStride] = operand.strides;
+  bool isColumnMajor = columnStride != 1 && rowStride < columnStride;
+  staging.fastLoop = operand.loops[isColumnMajor ? 0 : 1];
   int64_t length = schedule.block[staging.fastLoop];
   staging.width = getAccessWidth(problem, operand, std::gcd(vector, length));
 

@@ -36,7 +36,7 @@ protected:
   int64_t draw(std::initializer_list<int64_t> choices) {
     return choices.begin()[random() % choices.size()];
   }
-  std::string drawType(int64_t rows, int64_t columns);
+  std::string drawType(int64_t rows, int64_t columns, bool isInput = true);
   std::string drawFunction();
   Config drawConfig();
 
@@ -55,14 +55,20 @@ protected:
 };
 } // namespace
 
-std::string RandomMatmul::drawType(int64_t rows, int64_t columns) {
+std::string RandomMatmul::drawType(int64_t rows, int64_t columns,
+                                   bool isInput) {
   std::string layout;
-  if (int64_t kind = draw({0, 0, 0, 1, 2}); kind == 1) {
+  if (int64_t kind = draw({0, 0, 0, 0, 1, 1, 2, 3}); kind == 1) {
     int64_t pitch = columns + draw({0, 1, 2, 4});
     layout = llvm::formatv(", strided<[{0}, 1], offset: {1}>", pitch,
                            draw({0, 1, 2, 4}));
   } else if (kind == 2) {
     layout = llvm::formatv(", strided<[1, {0}]>", rows);
+  } else if (kind == 3 && isInput) {
+    // The elements of an input may share addresses.
+    int64_t rowStride = draw({0, 0, 1, 4});
+    layout =
+        llvm::formatv(", strided<[{0}, {1}]>", rowStride, draw({0, 1, 1, 2}));
   }
   return llvm::formatv("memref<{0}x{1}xf32{2}>", rows, columns, layout);
 }
@@ -76,7 +82,7 @@ std::string RandomMatmul::drawFunction() {
   bool swapsB = draw({0, 0, 1}) != 0;
   std::string a = swapsA ? drawType(k, m) : drawType(m, k);
   std::string b = swapsB ? drawType(n, k) : drawType(k, n);
-  std::string c = drawType(m, n);
+  std::string c = drawType(m, n, /*isInput=*/false);
   std::string fill;
   if (int64_t value = draw({-1, -1, 0, 3}); value >= 0)
     fill = llvm::formatv("%v = arith.constant {0}.0 : f32\n"
