@@ -18,6 +18,7 @@
 #include "mlir/IR/Verifier.h"
 #include "mlir/Parser/Parser.h"
 #include "mlir/Support/DebugStringHelper.h"
+#include "mlir/Transforms/Passes.h"
 #include "tilecast/Analysis/KernelCost.h"
 #include "tilecast/Cost/Summary.h"
 #include "tilecast/Executor/Executor.h"
@@ -45,21 +46,23 @@ struct RandomLaunch {
 struct Verdict {
   /// Whether the executor got to the end, so that there is a verdict.
   bool hasRun = false;
-  bool isExact = false;
+  /// That of the least certain count.
+  Certainty certainty = Certainty::Exact;
   /// Empty if the analysis is right.
   std::string fault;
 };
 
-enum class Form { Structured, Branches };
+enum class Form { Structured, Branches, Canonical };
 
 class CountsTest : public ::testing::TestWithParam<Form> {
 protected:
   CountsTest() {
     DialectRegistry registry;
-    registry.insert<affine::AffineDialect, arith::ArithDialect,
-                    cf::ControlFlowDialect, func::FuncDialect, gpu::GPUDialect,
-                    math::MathDialect, memref::MemRefDialect, scf::SCFDialect,
-                    vector::VectorDialect>();
+    registry
+        .insert<affine::AffineDialect, arith::ArithDialect,
+                cf::ControlFlowDialect, func::FuncDialect, gpu::GPUDialect,
+                linalg::LinalgDialect, math::MathDialect, memref::MemRefDialect,
+                scf::SCFDialect, vector::VectorDialect>();
     registerTilecast(registry);
     context.appendDialectRegistry(registry);
   }
@@ -84,8 +87,13 @@ RandomLaunch::RandomLaunch(Random &random, TypeRange types) {
   auto drawSize = [&] {
     return random.oneIn(8) ? random.between(-5, 0) : random.between(1, 24);
   };
+  auto drawWord = [&] {
+    return random.oneIn(8)
+               ? random.pick({INT32_MIN, INT32_MAX - 5}) + random.between(0, 5)
+               : drawSize();
+  };
   for (int64_t value : {drawSize(), drawSize(), random.between(1, 5),
-                        drawSize(), random.between(-128, 127)}) {
+                        drawWord(), random.between(-128, 127)}) {
     arguments.push_back(
         cantFail(exec::Array::get(types[arguments.size()], {}, 8)));
     arguments.back().setBits(0, value);
@@ -147,7 +155,6 @@ static Verdict judge(ModuleOp module, const RandomLaunch &launch) {
   cost::Counts symbolic =
       cost::computeLaunchCounts(cost::summarize(kernel->tree));
 
-  verdict.isExact = true;
   const exec::Counts &counts = run.device;
   for (auto [metric, count] :
        {std::pair(Metric::Flops, counts.flops),
@@ -162,7 +169,7 @@ static Verdict judge(ModuleOp module, const RandomLaunch &launch) {
     auto executed = int64_t(count);
     const sym::Integer &total = totals.counts[metric];
     Certainty certainty = totals.certainty[metric];
-    verdict.isExact &= certainty != Certainty::Estimate;
+    verdict.certainty = std::max(verdict.certainty, certainty);
     if (certainty == Certainty::Exact
             ? total != executed
             : certainty == Certainty::UpperBound && total < executed)
@@ -181,12 +188,15 @@ static Verdict judge(ModuleOp module, const RandomLaunch &launch) {
 
 OwningOpRef<ModuleOp> CountsTest::convert(ModuleOp module) {
   OwningOpRef<ModuleOp> copy = module.clone();
-  if (GetParam() == Form::Branches) {
-    PassManager passes(&context);
+  PassManager passes(&context);
+  if (GetParam() != Form::Structured) {
     passes.addPass(createLowerAffinePass());
     passes.addPass(createSCFToControlFlowPass());
-    EXPECT_TRUE(succeeded(passes.run(*copy)));
   }
+  // This merges blocks and threads jumps, so that the graph is less regular.
+  if (GetParam() == Form::Canonical)
+    passes.addPass(createCanonicalizerPass());
+  EXPECT_TRUE(succeeded(passes.run(*copy)));
   return copy;
 }
 
@@ -204,7 +214,7 @@ static bool dissolve(Operation *op, unsigned choice) {
   };
   if (!llvm::all_of(op->getResults(), replace))
     return false;
-  if (choice < op->getNumRegions() && !op->getRegion(choice).empty()) {
+  if (choice < op->getNumRegions() && op->getRegion(choice).hasOneBlock()) {
     Block &block = op->getRegion(choice).front();
     if (!llvm::all_of(block.getArguments(), replace))
       return false;
@@ -251,6 +261,7 @@ TEST_P(CountsTest, MatchExecution) {
   constexpr unsigned launchesPerKernel = 3;
   uint64_t numRun = 0;
   uint64_t numExact = 0;
+  uint64_t numBounded = 0;
   for (uint64_t seed = firstSeed; seed < firstSeed + numSeeds; ++seed) {
     Random random(seed);
     std::string text = tilecast::testing::generateKernel(random);
@@ -261,7 +272,8 @@ TEST_P(CountsTest, MatchExecution) {
       RandomLaunch launch(random, getKernel(*module).getArgumentTypes());
       Verdict verdict = judge(*converted, launch);
       numRun += verdict.hasRun;
-      numExact += verdict.isExact;
+      numExact += verdict.hasRun && verdict.certainty == Certainty::Exact;
+      numBounded += verdict.certainty == Certainty::UpperBound;
       if (verdict.fault.empty())
         continue;
       shrink(module, launch);
@@ -274,15 +286,20 @@ TEST_P(CountsTest, MatchExecution) {
       break;
     }
   }
-  llvm::outs() << llvm::formatv("{0} launches, {1} ran, {2} exact\n",
-                                numSeeds * launchesPerKernel, numRun, numExact);
+  llvm::outs() << llvm::formatv(
+      "{0} launches, {1} ran, {2} exact, {3} bounded\n",
+      numSeeds * launchesPerKernel, numRun, numExact, numBounded);
   EXPECT_GE(numRun, 0.8 * numSeeds * launchesPerKernel);
-  EXPECT_GE(numExact, 0.9 * numRun);
+  // Some kernels depend on data on purpose, in masks and in loop bounds.
+  EXPECT_GE(numExact, 0.85 * numRun);
+  EXPECT_GE(numExact + numBounded, 0.9 * numRun);
+}
+
+static std::string getFormName(const ::testing::TestParamInfo<Form> &info) {
+  return std::array{"Structured", "Branches", "Canonical"}[info.index];
 }
 
 INSTANTIATE_TEST_SUITE_P(RandomKernels, CountsTest,
-                         ::testing::Values(Form::Structured, Form::Branches),
-                         [](const auto &info) {
-                           return info.param == Form::Structured ? "Structured"
-                                                                 : "Branches";
-                         });
+                         ::testing::Values(Form::Structured, Form::Branches,
+                                           Form::Canonical),
+                         getFormName);

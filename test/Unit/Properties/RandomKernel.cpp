@@ -44,6 +44,7 @@ private:
   Integer constant(int64_t value, const std::string &type = "index");
   Integer leaf() { return indices[random.between(0, indices.size() - 1)]; }
   Integer index(int depth = 2);
+  Integer unusualIndex(int depth);
   Integer integer(const std::string &type);
   Integer positive(const std::string &type = "index");
   Integer toIndex(const Integer &value, const std::string &type);
@@ -57,12 +58,14 @@ private:
   void emitStatement();
   void emitWork();
   void emitVectorWork();
+  void emitBufferWork();
   void emitFor();
   void emitStridedFor();
   void emitCountingFor();
   void emitAffineFor();
   void emitParallel();
   void emitWhile();
+  void emitLoopWithBreak();
   void emitIf();
   void emitAffineIf();
   void emitSwitch();
@@ -157,7 +160,7 @@ Integer Generator::index(int depth) {
   };
   if (depth == 0 || random.oneIn(2))
     return random.oneIn(4) ? constant(random.between(-3, 12)) : leaf();
-  switch (random.between(0, 11)) {
+  switch (random.between(0, 12)) {
   case 0:
   case 1:
   case 2:
@@ -186,6 +189,8 @@ Integer Generator::index(int depth) {
                    "i32");
   case 9:
     return derive("memref.dim %a, $0 : memref<?xf32>", constant(0));
+  case 12:
+    return unusualIndex(depth);
   case 10: {
     std::string op = random.pick({"apply", "min", "max"});
     std::string results = affineExpr();
@@ -201,6 +206,42 @@ Integer Generator::index(int depth) {
   default: {
     std::string type = random.pick({"i8", "i16", "i32", "i64"});
     return toIndex(integer(type), type);
+  }
+  }
+}
+
+Integer Generator::unusualIndex(int depth) {
+  switch (random.between(0, 7)) {
+  case 0:
+    return {define(random.pick(
+                {"gpu.lane_id", "gpu.global_id x", "gpu.subgroup_id : index"})),
+            false};
+  case 1:
+    return derive("arith.muli $0, $1 : index", {leaf(), leaf()});
+  case 2:
+    return toIndex(condition(depth - 1), "i1");
+  case 3: {
+    std::string op = random.pick({"divsi", "remsi", "ceildivsi", "floordivsi"});
+    return derive("arith." + op + " $0, $1 : index",
+                  {index(depth - 1), constant(random.between(-4, -1))});
+  }
+  case 4: {
+    std::string op = random.pick({"andi", "ori", "xori", "maxui"});
+    return derive("arith." + op + " $0, $1 : index", {leaf(), leaf()});
+  }
+  case 5:
+    return derive("arith.shli $0, $1 : index",
+                  {constant(1), derive("arith.remui $0, $1 : index",
+                                       {leaf(), constant(5)})});
+  case 6:
+    return derive(
+        "arith.andi $0, $1 : index",
+        {index(depth - 1), constant(random.pick({-4, -2, 6, 7, 12}))});
+  default: {
+    Integer place =
+        derive("arith.remui $0, $1 : index", {leaf(), constant(tableSize)});
+    return toIndex(derive("memref.load %table[$0] : memref<4xi32>", place),
+                   "i32");
   }
   }
 }
@@ -272,7 +313,9 @@ void Generator::emitWork() {
   bool isShared = random.oneIn(3);
   std::string buffer = isShared ? "%shared" : "%b";
   std::string type = isShared ? sharedType.str() : "memref<?xf32>";
-  switch (random.between(0, 7)) {
+  switch (random.between(0, 8)) {
+  case 8:
+    return emitBufferWork();
   case 0:
     return emitVectorWork();
   case 1:
@@ -343,6 +386,26 @@ void Generator::emitVectorWork() {
   }
 }
 
+/// Work on a whole view, whose size is computed.
+void Generator::emitBufferWork() {
+  std::string type = "memref<?xf32, strided<[1], offset: ?>>";
+  std::string view =
+      define("memref.subview %b[$0] [$1] [1] : memref<?xf32> to $2",
+             {address(), address(), type});
+  switch (random.between(0, 3)) {
+  case 0:
+    return emit("linalg.fill ins(%x : f32) outs($0 : $1)", {view, type});
+  case 1:
+    return emit("linalg.add ins($0, $0 : $1, $1) outs($0 : $1)", {view, type});
+  case 2:
+    return emit("memref.copy $0, $0 : $1 to $1", {view, type});
+  default:
+    indices.push_back(
+        {define("memref.dim $0, $1 : $2", {view, constant(0).name, type}),
+         false});
+  }
+}
+
 //===----------------------------------------------------------------------===//
 // Control flow
 //===----------------------------------------------------------------------===//
@@ -407,8 +470,10 @@ void Generator::emitCountingFor() {
                               "iter_args(" + carried.name + " = $2) -> index {",
                           inputs);
   emitBody({counter, carried}, inputs);
+  std::string update = random.pick({"addi", "addi", "addi", "subi", "maxsi"});
+  Integer operand = random.oneIn(4) ? counter : positive();
   emit("scf.yield $0 : index\n}",
-       derive("arith.addi $0, $1 : index", {carried, positive()}).name);
+       derive("arith." + update + " $0, $1 : index", {carried, operand}).name);
   indices.push_back(result);
 }
 
@@ -500,6 +565,35 @@ void Generator::emitWhile() {
     indices.push_back(toIndex(result, type));
 }
 
+/// A counted loop with a second way out, at a random place in its body.
+void Generator::emitLoopWithBreak() {
+  Integer bounds[] = {index(0), index(1), positive(), {"", false}};
+  std::string label = "^b" + std::to_string(numNames++);
+  Integer counter{makeName(), false};
+  Integer result{define("scf.execute_region -> index {"), false};
+  emit("cf.br $0_head($1 : index)\n$0_head($2: index):",
+       {label, bounds[0].name, counter.name});
+  emit("cf.cond_br $1, $0_body, $0_exit\n$0_body:",
+       {label,
+        derive("arith.cmpi slt, $0, $1 : index", {counter, bounds[1]}).name});
+  if (random.oneIn(2))
+    emitBody(counter, bounds);
+  std::string predicate = random.pick({"sge", "sgt", "eq"});
+  emit("cf.cond_br $1, $0_$2, $0_rest\n$0_rest:",
+       {label,
+        derive("arith.cmpi " + predicate + ", $0, $1 : index",
+               {counter, index(1)})
+            .name,
+        random.pick({"exit", "exit", "next"})});
+  emitBody(counter, bounds);
+  emit("cf.br $0_next\n$0_next:", label);
+  emit("cf.br $0_head($1 : index)\n$0_exit:\nscf.yield $2 : index\n}",
+       {label, derive("arith.addi $0, $1 : index", {counter, bounds[2]}).name,
+        counter.name});
+  if (random.oneIn(3))
+    indices.push_back(result);
+}
+
 void Generator::emitIf() {
   Integer taken = condition();
   bool hasResult = random.oneIn(4);
@@ -588,7 +682,8 @@ void Generator::emitStatement() {
                        &Generator::emitWhile, &Generator::emitWhile,
                        &Generator::emitIf, &Generator::emitIf,
                        &Generator::emitIf, &Generator::emitAffineIf,
-                       &Generator::emitSwitch, &Generator::emitCall}))();
+                       &Generator::emitSwitch, &Generator::emitLoopWithBreak,
+                       &Generator::emitCall}))();
 }
 
 std::string Generator::generate() {
