@@ -12,7 +12,12 @@ plugin=$(realpath --relative-base=. "$build/lib/TilecastPlugin.so")
 mkdir -p "$out"
 
 show() {
-  echo "\$ $*"
+  local word line=\$
+  for word in "$@"; do
+    [[ $word == *\(* ]] && word="'$word'"
+    line+=" $word"
+  done
+  echo "$line"
   "$@"
 }
 
@@ -39,6 +44,7 @@ func.func @ragged(%a: memref<70x45xf32>, %b: memref<45x83xf32>, %c: memref<70x83
 MLIR
 show tilecast check "$out/ragged.mlir" --target=h100
 
-step "Compile to PTX"
-show tilecast compile examples/matmul.mlir --target=h100 -o "$out/matmul.bundle"
-echo "On a machine with a GPU, run: tilecast-run $out/matmul.bundle"
+step "Compile to PTX, and to a bundle that checks and times it"
+show tilecast compile examples/matmul.mlir --target=h100 -o "$out/matmul.ptx"
+show tilecast compile examples/matmul.mlir --target=h100 --emit=bundle -o "$out/matmul.bundle"
+echo "On a machine with a GPU, run: $build/bin/tilecast-run $out/matmul.bundle"
