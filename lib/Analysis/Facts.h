@@ -44,6 +44,9 @@ struct Fact {
   std::shared_ptr<const View> view;
 };
 
+/// The lanes of a warp where neither the IR nor a launch tells.
+inline constexpr int64_t usualSubgroupSize = 32;
+
 /// The width of a scalar integer or index of up to 64 bits; else 0.
 unsigned getIntegerBits(mlir::Type type);
 /// The values of a signed integer; an `i1` counts as 0 or 1.

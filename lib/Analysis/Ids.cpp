@@ -107,7 +107,7 @@ Expr Facts::getSubgroupSize() {
     return *size;
   return tree.addUnknown(
       {sym::getSymbol(cost::subgroupSizeName, SymbolKind::Unknown, {1, 1024}),
-       32, cost::Certainty::Estimate, "the IR names no target",
+       usualSubgroupSize, cost::Certainty::Estimate, "the IR names no target",
        tree.locate(tree.getOp())});
 }
 

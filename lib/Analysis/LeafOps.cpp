@@ -124,7 +124,12 @@ public:
   }
 
   unsigned getSubgroupSize() override {
-    return facts.findSubgroupSize().value_or(32);
+    if (std::optional<unsigned> size = facts.findSubgroupSize())
+      return *size;
+    tree.assume(facts.getSubgroupSize(),
+                {usualSubgroupSize, usualSubgroupSize});
+    tree.commitPremises();
+    return usualSubgroupSize;
   }
 
   Expr getValue(Value value) override {

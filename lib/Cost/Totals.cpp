@@ -207,6 +207,10 @@ void Counter::visit(const Body &body, const Visit &here) {
 void Counter::checkAssumptions() {
   for (const Assumption &original : kernel.assumptions) {
     Assumption assumption = substitution.apply(original);
+    // A guess that meets a premise proves nothing.
+    if (original.value.getAtom() &&
+        noteGuesses(original.value) != Certainty::Exact)
+      doubtEverything();
     if (holds(assumption, substitution.getSizes()))
       continue;
     if (noteMissing(assumption.value))

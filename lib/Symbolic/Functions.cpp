@@ -67,6 +67,13 @@ Expr sym::max(const Expr &a, const Expr &b) {
     return a;
   if (dominates(b, a, -difference))
     return b;
+  // One clamp is enough in max(max(n, 0) - 1, 0).
+  Expr offset = a.getConstantTerm();
+  Expr clamped = a - offset;
+  if (const Atom *inner = clamped.getAtom();
+      inner && inner->getKind() == AtomKind::Max &&
+      (b - inner->getOperands()[1] - offset).getRange().isAtLeast(0))
+    return max(inner->getOperands()[0] + offset, b);
   Range x = a.getRange();
   Range y = b.getRange();
   Range range{std::max(x.min, y.min), std::nullopt};

@@ -76,13 +76,16 @@ Expr sym::sumOver(ArrayRef<Iteration> nest, const Expr &summand) {
   for (const auto &[varying, fixed] : groups) {
     problem.weight = varying;
     std::optional<Expr> sum = solve(problem);
-    if (!sum) {
+    if (sum)
+      total += fixed * *sum;
+    // What is both open and huge is better said as the loops themselves.
+    constexpr unsigned maxOpenSize = 500;
+    if (!sum || (hasOpenSum(total) && total.getSize() > maxOpenSize)) {
       total = summand;
       for (const Iteration &iteration : reverse(nest))
         total = apply(AtomKind::Sum, {iteration.index, iteration.count, total});
       return total;
     }
-    total += fixed * *sum;
   }
   return total;
 }

@@ -25,16 +25,18 @@ bool SumProblem::varies(const Atom &atom) const {
                 [&](const Variable &v) { return dependsOn(atom, v.symbol); });
 }
 
+bool SumProblem::hasOnlyVariables(const Expr &expr) const {
+  return all_of(expr.getSymbols(), [&](const Symbol &s) { return varies(s); });
+}
+
 bool SumProblem::isConcrete() const {
-  auto hasOnlyVariables = [&](const Expr &expr) {
-    return all_of(expr.getSymbols(),
-                  [&](const Symbol &s) { return varies(s); });
-  };
   return all_of(variables,
                 [](const Variable &v) {
                   return !v.extent || v.extent->isConstant();
                 }) &&
-         hasOnlyVariables(weight) && all_of(constraints, hasOnlyVariables);
+         hasOnlyVariables(weight) && all_of(constraints, [&](const Expr &e) {
+           return hasOnlyVariables(e);
+         });
 }
 
 std::optional<Integer> SumProblem::countPoints() const {
@@ -256,7 +258,9 @@ bool SumProblem::tightenExtent() {
       if (!constraint.dependsOn(variable.symbol))
         continue;
       auto parts = getCoefficients(constraint, variable.symbol);
-      if (!parts || parts->size() != 2)
+      // The widest that a parameter can be makes a useless extent.
+      if (!parts || parts->size() != 2 ||
+          (!variable.extent && !hasOnlyVariables(constraint)))
         continue;
       std::optional<int64_t> slope = (*parts)[1].getRange().max;
       std::optional<Rational> most = (*parts)[0].getRange().max;

@@ -33,6 +33,7 @@ struct SumProblem {
 
   bool varies(const Expr &expr) const;
   bool varies(const Atom &atom) const;
+  bool hasOnlyVariables(const Expr &expr) const;
   /// Whether nothing but the variables is symbolic.
   bool isConcrete() const;
   /// The number of points in the box of the extents, if they are constants.

@@ -99,6 +99,16 @@ gpu.module @m {
     gpu.return
   }
 
+  // A reduction over 32 lanes takes five steps, and is a guess for other sizes.
+  // LAUNCH: warp_sum {"block": [32]}
+  // CHECK: warp_sum: exact
+  // LAUNCH: warp_sum {"block": [64], "bindings": {"subgroup_size": 64}}
+  // CHECK: warp_sum: inexact
+  gpu.func @warp_sum(%x: f32) kernel {
+    %sum = gpu.subgroup_reduce add %x : (f32) -> f32
+    gpu.return
+  }
+
   // The target gives the width of a warp: 4 of 100 threads are lane 0.
   // LAUNCH: first_lane {"block": [100]}
   // CHECK: first_lane: exact flops=4;

@@ -65,6 +65,7 @@ TEST(Expr, DecidesConditions) {
   EXPECT_EQ(simplify("[max(n, 0) >= 1]"), "[n >= 1]");
   EXPECT_EQ(logicalNot(parse("[n < m]")).str(), "[m <= n]");
   EXPECT_EQ(simplify("max(t, 0) + min(w, 1)"), "t + 1");
+  EXPECT_EQ(simplify("max(max(n, 0) - 1, 0)"), "max(n - 1, 0)");
 }
 
 TEST(Expr, DoesNotTreatASharesSquareAsItself) {
