@@ -59,8 +59,8 @@ void Walker::walkIf(affine::AffineIfOp op) {
 }
 
 void Walker::walkSwitch(scf::IndexSwitchOp op) {
-  Expr selector = facts.getSigned(op.getArg());
-  tree.commitPremises();
+  SmallVector<Expr> conditions = tree.getCaseConditions(
+      op, facts.getSigned(op.getArg()), SmallVector<Expr>(op.getCases()));
   SmallVector<std::pair<Expr, FactList>, 4> cases;
   auto walkCase = [&](const Expr &condition, Region &region) {
     if (condition.isZero())
@@ -73,12 +73,9 @@ void Walker::walkSwitch(scf::IndexSwitchOp op) {
     results.resize(op.getNumResults());
     cases.emplace_back(condition, std::move(results));
   };
-  Expr anyCase;
-  for (auto [value, region] : llvm::zip(op.getCases(), op.getCaseRegions())) {
-    anyCase += sym::isEqual(selector, value);
-    walkCase(sym::isEqual(selector, value), region);
-  }
-  walkCase(sym::logicalNot(anyCase), op.getDefaultRegion());
+  for (auto [condition, region] : llvm::zip(conditions, op.getCaseRegions()))
+    walkCase(condition, region);
+  walkCase(conditions.back(), op.getDefaultRegion());
 
   for (OpResult result : op.getResults()) {
     SmallVector<std::pair<Expr, Fact>, 4> alternatives;

@@ -7,6 +7,8 @@
 
 #include "CarriedValues.h"
 
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+
 using namespace mlir;
 using namespace tilecast;
 using namespace tilecast::analysis;
@@ -17,6 +19,24 @@ bool analysis::isGuessed(const Expr &count) {
            return symbol.getSymbolKind() == SymbolKind::Unknown &&
                   symbol.getName() != cost::subgroupSizeName;
          });
+}
+
+/// The integer, or a pointer's offset: what can have a closed form.
+static std::optional<Expr> getPosition(const Fact &fact, Type type) {
+  if (isa<LLVM::LLVMPointerType>(type))
+    return fact.view ? fact.view->startBytes : std::nullopt;
+  return fact.integer;
+}
+
+static Fact withPosition(Fact fact, Type type, std::optional<Expr> position) {
+  if (!isa<LLVM::LLVMPointerType>(type)) {
+    fact.integer = std::move(position);
+    return fact;
+  }
+  View view = fact.view->withoutPlace();
+  view.startBytes = view.baseBytes = position;
+  fact.view = std::make_shared<View>(std::move(view));
+  return fact;
 }
 
 CarriedValues::CarriedValues(Facts &facts, TreeBuilder &tree,
@@ -30,7 +50,8 @@ CarriedValues::CarriedValues(Facts &facts, TreeBuilder &tree,
   // Halving only has one meaning, signed or not, for what is not negative.
   for (bool assumeNonNegative : {false, true})
     if (llvm::any_of(entries, [](const Entry &entry) {
-          return entry.change == Change::Unknown && entry.initial.integer;
+          return entry.change == Change::Unknown &&
+                 getPosition(entry.initial, entry.argument.getType());
         }))
       tree.interrupt(/*isHost=*/false, [&] {
         findChanges(nextValues, inside, assumeNonNegative);
@@ -52,12 +73,12 @@ Fact CarriedValues::speculate(Value value, Inside inside, DenseSet<Value> &done,
     return facts.get(value);
   }
   Operation *op = value.getDefiningOp();
-  if (op->getNumRegions() != 0 ||
-      llvm::any_of(op->getOperands(), [&](Value operand) {
-        return !getIntegerBits(operand.getType()) && inside.contains(operand);
-      }))
-    return {};
-  if (!getIntegerBits(value.getType()))
+  bool isIntegerOp =
+      op->getNumRegions() == 0 && getIntegerBits(value.getType()) &&
+      llvm::all_of(op->getOperands(), [&](Value operand) {
+        return getIntegerBits(operand.getType()) || !inside.contains(operand);
+      });
+  if (!isIntegerOp && !isa<LLVM::GEPOp>(op))
     return {};
   for (Value operand : op->getOperands())
     speculate(operand, inside, done, depth + 1);
@@ -80,8 +101,10 @@ void CarriedValues::findChanges(ArrayRef<Value> nextValues, Inside inside,
   SmallVector<Expr> placeholders(entries.size());
   for (auto [entry, placeholder] : llvm::zip_equal(entries, placeholders)) {
     done.insert(entry.argument);
-    unsigned bits = getIntegerBits(entry.argument.getType());
-    if (bits < 2 || entry.change == Change::None) {
+    Type type = entry.argument.getType();
+    unsigned bits = isAddress(type) ? 64 : std::min(getIntegerBits(type), 64U);
+    if (bits < 2 || entry.change == Change::None ||
+        !getPosition(entry.initial, type)) {
       facts.set(entry.argument,
                 entry.change == Change::None ? entry.initial : Fact());
       continue;
@@ -90,18 +113,20 @@ void CarriedValues::findChanges(ArrayRef<Value> nextValues, Inside inside,
     if (assumeNonNegative)
       range = {0, llvm::maxIntN(bits)};
     placeholder = tree.makeData(range);
-    facts.set(entry.argument, {placeholder, Reading::Signed});
+    Fact fact = withPosition(entry.initial, type, placeholder);
+    fact.reading = Reading::Signed;
+    facts.set(entry.argument, fact);
   }
 
   for (auto [entry, now, nextValue] :
        llvm::zip_equal(entries, placeholders, nextValues)) {
-    if (entry.change != Change::Unknown || !entry.initial.integer ||
-        now.isZero() || !nextValue)
+    if (entry.change != Change::Unknown || now.isZero() || !nextValue)
       continue;
     Fact nextFact = speculate(nextValue, inside, done, 0);
-    if (!nextFact.integer)
+    std::optional<Expr> position = getPosition(nextFact, nextValue.getType());
+    if (!position)
       continue;
-    const Expr &next = *nextFact.integer;
+    const Expr &next = *position;
     tree.beginOp(loopOp);
     tree.rely(entry.initial.premise);
     tree.rely(nextFact.premise);
@@ -119,7 +144,7 @@ void CarriedValues::findChanges(ArrayRef<Value> nextValues, Inside inside,
       Expr start = facts.getSigned(entry.argument);
       facts.set(entry.argument, {now, Reading::Signed});
       tree.assume(start, sym::Range::atLeast(0));
-      entry.initial.integer = start;
+      entry.initial.integer = sym::max(start, 0);
     } else if (!hasData(next - now)) {
       entry.change = Change::Add;
       entry.step = next - now;
@@ -137,7 +162,9 @@ Fact CarriedValues::getAfter(const Entry &entry, const Expr &trips) {
   Fact fact = entry.initial;
   if (entry.change == Change::None)
     return fact;
-  if (entry.change == Change::Unknown || !fact.integer) {
+  Type type = entry.argument.getType();
+  std::optional<Expr> start = getPosition(fact, type);
+  if (entry.change == Change::Unknown || !start) {
     // An address keeps its buffer, which `handOn` checks.
     if (!fact.view)
       return {};
@@ -146,17 +173,18 @@ Fact CarriedValues::getAfter(const Entry &entry, const Expr &trips) {
     return facts.get(entry.argument);
   }
 
+  Expr value = entry.step * trips;
   if (entry.change == Change::Add)
-    fact.integer = *fact.integer + entry.step * trips;
+    value += *start;
   else if (entry.change == Change::Double)
-    fact.integer = *fact.integer * sym::pow2(entry.step * trips);
+    value = *start * sym::pow2(value);
   else
-    fact.integer = sym::floorDiv(*fact.integer, sym::pow2(entry.step * trips));
+    value = sym::floorDiv(*start, sym::pow2(value));
   fact.reading =
       entry.change == Change::Halve ? Reading::Signed : Reading::Congruent;
-  if (isGuessed(trips) || fact.integer->getSize() > maxSize)
-    fact.integer.reset();
-  return fact;
+  if (isGuessed(trips) || value.getSize() > maxSize)
+    return withPosition(fact, type, std::nullopt);
+  return withPosition(fact, type, value);
 }
 
 void CarriedValues::enter(cost::Loop &loop) {
@@ -179,10 +207,12 @@ void CarriedValues::handOn(cost::Loop &loop, ArrayRef<Fact> next) {
     if (entry.change != Change::Unknown)
       continue;
     loop.carried[entry.position].next = fact.id;
-    if (!fact.view || !entry.initial.view)
+    if (!fact.view && !entry.initial.view)
       continue;
-    // Selecting between the two notes a change of buffer or of space.
+    // The body was walked as if the address stayed in its first buffer.
     Fact either = facts.select(tree.makeData({0, 1}), entry.initial, fact);
+    if (!either.view->isBufferKnown)
+      facts.noteWrite(*either.view);
     if (!either.view->isSpaceKnown)
       tree.addUnknownSpace(tree.getOp());
   }

@@ -19,6 +19,7 @@
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/IR/Dominance.h"
+#include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/Support/SaveAndRestore.h"
 
@@ -124,10 +125,10 @@ static Edges takeEdges(Edges &edges, Block *target) {
 }
 
 static Expr isAnyTaken(const Edges &edges) {
-  Expr sum;
+  SmallVector<Expr, 2> conditions;
   for (const Edge &edge : edges)
-    sum += edge.condition;
-  return sym::isNonNegative(sum - 1);
+    conditions.push_back(edge.condition);
+  return sym::isNonNegative(addUp(conditions) - 1);
 }
 
 LogicalResult GraphWalker::findChildren() {
@@ -163,10 +164,13 @@ FactList GraphWalker::mergeArguments(const Edges &edges, TypeRange types) {
 }
 
 Edges GraphWalker::getEdges(Operation *terminator) {
-  tree.beginOp(terminator);
   unsigned numSuccessors = terminator->getNumSuccessors();
-  if (isa<LLVM::UnreachableOp>(terminator))
-    return {};
+  bool isSwitch = isa<cf::SwitchOp, LLVM::SwitchOp>(terminator);
+  // Any other op with successors does work of its own, as a call may.
+  if (numSuccessors != 0 && !isSwitch && !isTwoWay(terminator) &&
+      !isa<cf::BranchOp, LLVM::BrOp>(terminator))
+    walker.walkOp(terminator);
+  tree.beginOp(terminator);
   if (numSuccessors == 0)
     return {{nullptr, 1, walker.getFacts(terminator->getOperands())}};
 
@@ -181,15 +185,15 @@ Edges GraphWalker::getEdges(Operation *terminator) {
       conditions[0] = stays ? goesOn : sym::logicalNot(goesOn);
     }
     conditions[1] = sym::logicalNot(conditions[0]);
-  } else if (isa<cf::SwitchOp, LLVM::SwitchOp>(terminator) && cases) {
-    Expr selector = facts.getSigned(terminator->getOperand(0));
-    Expr anyCase;
-    for (auto [i, value] : llvm::enumerate(cases.getValues<APInt>())) {
-      conditions[i + 1] =
-          sym::isEqual(selector, value.trySExtValue().value_or(0));
-      anyCase += conditions[i + 1];
-    }
-    conditions[0] = sym::logicalNot(anyCase);
+  } else if (isSwitch && cases) {
+    SmallVector<Expr> values;
+    for (const APInt &value : cases.getValues<APInt>())
+      values.push_back(
+          sym::Integer(value.sext(std::max(value.getBitWidth(), 64U))));
+    conditions = tree.getCaseConditions(
+        terminator, facts.getSigned(terminator->getOperand(0)), values);
+    // The default is the first successor.
+    std::rotate(conditions.begin(), conditions.end() - 1, conditions.end());
   } else if (numSuccessors > 1) {
     for (Expr &condition : conditions)
       condition = sym::isNonNegative(tree.makeData({}));
@@ -204,7 +208,7 @@ Edges GraphWalker::getEdges(Operation *terminator) {
     for (unsigned argument = 0; argument < target->getNumArguments();
          ++argument) {
       Value passed = getPassedValue(terminator, i, argument);
-      edge.arguments.push_back(passed ? facts.get(passed) : Fact());
+      edge.arguments.push_back(passed ? facts.getComplete(passed) : Fact());
     }
   }
   return edges;
@@ -249,7 +253,14 @@ Edges GraphWalker::walkBlock(Block *block) {
   };
   if (llvm::none_of(edges, isOwnSide))
     return edges;
-  cost::Branch branch = tree.makeBranch(terminator, edges[0].condition);
+  // A failed assertion is not expected.
+  auto aborts = [](const Edge &edge) {
+    return isa<LLVM::UnreachableOp>(edge.target->back());
+  };
+  Rational share = Rational(1) / 2;
+  if (aborts(edges[0]) != aborts(edges[1]))
+    share = aborts(edges[0]) ? 0 : 1;
+  cost::Branch branch = tree.makeBranch(terminator, edges[0].condition, share);
   if (std::optional<cost::ValueId> id = facts.getId(terminator->getOperand(0)))
     branch.operands.push_back(*id);
   Edges leaving;
@@ -264,36 +275,52 @@ Edges GraphWalker::walkBlock(Block *block) {
 Edges GraphWalker::walkFrom(Node node) {
   while (!tree.hasFailed()) {
     Block *block = node.getPointer();
-    Edges edges =
-        node.getInt() ? walkLoop(*loops.getLoopFor(block)) : walkBlock(block);
+    llvm::SmallMapVector<Block *, Edges, 4> pending;
+    size_t numPending = 0;
+    size_t numLeaving = 0;
+    auto addPending = [&](Edges edges) {
+      numPending += edges.size();
+      for (Edge &edge : edges) {
+        numLeaving += leavesLoop(edge) ? 1 : 0;
+        pending[edge.target].push_back(std::move(edge));
+      }
+    };
+    addPending(node.getInt() ? walkLoop(*loops.getLoopFor(block))
+                             : walkBlock(block));
     Operation *op = &block->back();
     Block *next = nullptr;
     SmallVector<Block *, 2> dominated = children.lookup(node);
     for (Block *child : dominated) {
-      Edges incoming = takeEdges(edges, child);
+      Edges incoming = std::exchange(pending[child], {});
       if (incoming.empty())
         continue;
-      if (edges.empty()) {
+      numPending -= incoming.size();
+      if (numPending == 0) {
         walker.setFacts(child->getArguments(),
                         mergeArguments(incoming, child->getArgumentTypes()));
         // A long run of blocks must not nest, so the last child is iterated to.
         if (child == dominated.back())
           next = child;
         else
-          tree.descend(op, [&] { edges = walkFrom(getNode(child)); });
+          tree.descend(op, [&] { addPending(walkFrom(getNode(child))); });
         continue;
       }
       // The rest of a trip is taken to run, since a loop is left only once.
-      bool isRestOfTrip = llvm::all_of(
-          edges, [&](const Edge &edge) { return leavesLoop(edge); });
       Rational share = Rational(1) / std::max(op->getNumSuccessors(), 2U);
-      cost::Branch branch =
-          tree.makeBranch(op, isAnyTaken(incoming), isRestOfTrip ? 1 : share);
-      llvm::append_range(edges, walkSide(op, branch, true, incoming));
+      Hint hint = Hint::Nothing;
+      if (!node.getInt() && isTwoWay(op) && child->getSinglePredecessor())
+        hint = child == op->getSuccessor(0) ? Hint::ThisSide : Hint::OtherSide;
+      cost::Branch branch = tree.makeBranch(
+          op, isAnyTaken(incoming), numPending == numLeaving ? 1 : share, hint);
+      addPending(walkSide(op, branch, true, incoming));
       tree.add(std::move(branch));
     }
-    if (!next)
+    if (!next) {
+      Edges edges;
+      for (auto &[target, group] : pending)
+        llvm::move(group, std::back_inserter(edges));
       return edges;
+    }
     node = getNode(next);
   }
   return {};
@@ -380,11 +407,8 @@ Edges GraphWalker::walkLoop(CFGLoop &loop) {
 
 FactList GraphWalker::walk() {
   if (failed(findChildren())) {
-    cost::Step step;
-    step.unknownCycles =
-        tree.getUnknownCycles(region.getParentOp(), "irreducible_control_flow",
-                              "a cycle of blocks has more than one entry");
-    tree.add(std::move(step));
+    tree.addDoubt(region.getParentOp(), "irreducible_control_flow",
+                  "a cycle of blocks has more than one entry");
     walker.walkUnknown(region);
     return {};
   }

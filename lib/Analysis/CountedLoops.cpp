@@ -130,6 +130,20 @@ void Walker::walkParallelBody(Operation *op, ArrayRef<Expr> values) {
   }
 }
 
+static bool isMappedToBlocks(scf::ForallOp op) {
+  return isa<gpu::GPUBlockMappingAttr>(op.getDeviceMappingAttrs().front());
+}
+
+/// The nearest loop around `op` that is shared out among the same workers.
+static scf::ForallOp getOuterOfSameLevel(scf::ForallOp op) {
+  auto outer = op;
+  while ((outer = outer->getParentOfType<scf::ForallOp>()))
+    if (!outer.getDeviceMappingAttrs().empty() &&
+        isMappedToBlocks(outer) == isMappedToBlocks(op))
+      break;
+  return outer;
+}
+
 /// The iterations of a mapped `scf.forall` are shared out among the threads,
 /// warps or blocks; the loop of the mapping's first axis varies fastest.
 void Walker::walkMappedForall(scf::ForallOp op,
@@ -138,7 +152,16 @@ void Walker::walkMappedForall(scf::ForallOp op,
   const cost::Kernel &sizes = tree.getKernel();
   Expr worker = facts.getLinearThreadId();
   Expr numWorkers = sizes.block[0] * sizes.block[1] * sizes.block[2];
-  if (isa<gpu::GPUBlockMappingAttr>(mapping.front())) {
+  if (scf::ForallOp outer = getOuterOfSameLevel(op)) {
+    // The outer loop gave each iteration to one worker, whose lanes are left.
+    bool isInWarp =
+        isa<gpu::GPUWarpMappingAttr>(outer.getDeviceMappingAttrs().front());
+    if (!isInWarp || !isa<gpu::GPULaneMappingAttr>(mapping.front()))
+      tree.addDoubt(op, "nested_mapping",
+                    "nested loops are mapped to the same workers");
+    numWorkers = isInWarp ? facts.getSubgroupSize() : 1;
+    worker = sym::mod(worker, numWorkers);
+  } else if (isMappedToBlocks(op)) {
     worker = sizes.getBlockId(0) +
              sizes.grid[0] *
                  (sizes.getBlockId(1) + sizes.grid[1] * sizes.getBlockId(2));

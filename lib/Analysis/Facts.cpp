@@ -20,7 +20,7 @@ unsigned analysis::getIntegerBits(Type type) {
   if (type.isIndex())
     return 64;
   auto integer = dyn_cast<IntegerType>(type);
-  return integer && integer.getWidth() <= 64 ? integer.getWidth() : 0;
+  return integer && integer.getWidth() <= 128 ? integer.getWidth() : 0;
 }
 
 sym::Range analysis::getSignedRange(unsigned bits) {
@@ -87,6 +87,12 @@ Fact Facts::get(Value value) {
   if (isHostValue(value))
     evaluateHostValue(value);
   return facts[value];
+}
+
+Fact Facts::getComplete(Value value) {
+  if (isAddress(value.getType()) || isa<TensorType>(value.getType()))
+    getView(value);
+  return get(value);
 }
 
 std::optional<cost::ValueId> Facts::getId(Value value) const {
@@ -165,7 +171,7 @@ void Facts::evaluate(Operation *op) {
   unsigned bits = getIntegerBits(result.getType());
   if (op->hasTrait<OpTrait::ConstantLike>() && !isAddress(result.getType())) {
     if (APInt value; bits != 0 && matchPattern(result, m_ConstantInt(&value)))
-      setInteger(result, value.sextOrTrunc(64).getSExtValue(),
+      setInteger(result, sym::Integer(value.sext(std::max(bits, 64U))),
                  Reading::Congruent);
     return;
   }
@@ -212,21 +218,22 @@ Fact Facts::select(const Expr &condition, const Fact &ifTrue,
   if (ifTrue.reading == ifFalse.reading)
     fact.reading = ifTrue.reading;
 
-  if (!ifTrue.view || !ifFalse.view || ifTrue.view == ifFalse.view) {
-    fact.view = ifTrue.view ? ifTrue.view : ifFalse.view;
+  if (ifTrue.view == ifFalse.view) {
+    fact.view = ifTrue.view;
     return fact;
   }
-  const View &a = *ifTrue.view;
-  const View &b = *ifFalse.view;
+  // An integer or a struct without a view may still hold an address.
+  View elsewhere = (ifTrue.view ? ifTrue.view : ifFalse.view)->withoutPlace();
+  elsewhere.space = cost::MemorySpace::Global;
+  elsewhere.isBufferKnown = false;
+  const View &a = ifTrue.view ? *ifTrue.view : elsewhere;
+  const View &b = ifFalse.view ? *ifFalse.view : elsewhere;
   View view{a.buffer, a.space,
-            a.isSpaceKnown && b.isSpaceKnown && a.space == b.space};
+            a.isSpaceKnown && b.isSpaceKnown && a.space == b.space,
+            a.isBufferKnown && b.isBufferKnown && a.buffer == b.buffer};
   if (a.buffer == b.buffer) {
     view.startBytes = selectExpr(condition, a.startBytes, b.startBytes);
     view.baseBytes = selectExpr(condition, a.baseBytes, b.baseBytes);
-  } else {
-    // Which one a store goes to is not tracked any further.
-    noteWrite(a.buffer);
-    noteWrite(b.buffer);
   }
   for (auto [x, y] : llvm::zip(a.sizes, b.sizes)) {
     std::optional<Expr> size = selectExpr(condition, x, y);

@@ -21,6 +21,8 @@ struct View {
   cost::MemorySpace space = cost::MemorySpace::Global;
   /// False if paths into different memory spaces have met.
   bool isSpaceKnown = true;
+  /// False if it may as well point into another buffer than `buffer`.
+  bool isBufferKnown = true;
   /// The bytes from the start of the buffer to the first element, and to the
   /// place that a memref's offset counts from.
   std::optional<Expr> startBytes;
@@ -28,6 +30,14 @@ struct View {
   llvm::SmallVector<Expr, 0> sizes;
   /// In elements; empty if the layout is not known.
   llvm::SmallVector<Expr, 0> strides;
+
+  /// Some place in the same buffer.
+  View withoutPlace() const {
+    return {buffer, space, isSpaceKnown, isBufferKnown};
+  }
+  static View atStart(cost::MemorySpace space) {
+    return {0, space, true, true, Expr(0), Expr(0)};
+  }
 };
 
 /// Integers in the IR are signless and wrap. An expression is always congruent
@@ -47,7 +57,7 @@ struct Fact {
 /// The lanes of a warp where neither the IR nor a launch tells.
 inline constexpr int64_t usualSubgroupSize = 32;
 
-/// The width of a scalar integer or index of up to 64 bits; else 0.
+/// The width of a scalar integer or index of up to 128 bits; else 0.
 unsigned getIntegerBits(mlir::Type type);
 /// The values of a signed integer; an `i1` counts as 0 or 1.
 sym::Range getSignedRange(unsigned bits);
@@ -67,6 +77,9 @@ public:
       : tree(tree), kernel(kernel) {}
 
   Fact get(mlir::Value value);
+  /// The same, with a view for anything that has a place or a shape, as is
+  /// needed where the fact may meet another.
+  Fact getComplete(mlir::Value value);
   void set(mlir::Value value, Fact fact) { facts[value] = std::move(fact); }
   void setId(mlir::Value value, cost::ValueId id) { facts[value].id = id; }
   std::optional<cost::ValueId> getId(mlir::Value value) const;
@@ -120,8 +133,8 @@ public:
   /// behind an argument that the kernel does not write to.
   void tryLoadParameter(mlir::Value result, const cost::Access &access);
 
-  /// Notes that `buffer` may be written to.
-  void noteWrite(unsigned buffer);
+  /// Notes that something may be written through `view`.
+  void noteWrite(const View &view);
 
   /// The arguments that are written to, and those read as parameters.
   llvm::DenseSet<unsigned> writtenArguments;
@@ -136,6 +149,8 @@ private:
   void evaluateInteger(mlir::Operation *op);
   void evaluateAffine(mlir::Operation *op);
   void evaluateId(mlir::Operation *op);
+  void comparePointers(mlir::Operation *op);
+  llvm::StringRef getVendor();
   void evaluateView(mlir::Operation *op);
   void evaluateMemRefView(mlir::Operation *op);
   void evaluatePointer(mlir::Operation *op);
@@ -157,8 +172,9 @@ private:
   llvm::DenseMap<mlir::Operation *, sym::Symbol> exitOps;
   llvm::SmallVector<mlir::Type> argumentTypes;
   llvm::StringMap<unsigned> globalBuffers;
-  std::optional<unsigned> subgroupSize;
-  bool hasSoughtSubgroupSize = false;
+  /// The dialect of the kernel's target, or of its first vendor op.
+  std::optional<llvm::StringRef> vendor;
+  bool isRdna = false;
   unsigned hostDepth = 0;
   unsigned numHostParameters = 0;
 };

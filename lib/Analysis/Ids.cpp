@@ -80,26 +80,29 @@ static std::optional<unsigned> getSubgroupSizeOfDialect(StringRef dialect) {
       .Default(std::nullopt);
 }
 
-std::optional<unsigned> Facts::findSubgroupSize() {
-  if (std::exchange(hasSoughtSubgroupSize, true))
-    return subgroupSize;
+StringRef Facts::getVendor() {
+  if (vendor)
+    return *vendor;
+  StringRef found;
   auto module = kernel->getParentOfType<gpu::GPUModuleOp>();
   if (ArrayAttr targets = module ? module.getTargetsAttr() : nullptr) {
     std::string text;
     llvm::raw_string_ostream(text) << targets[0];
-    subgroupSize =
-        getSubgroupSizeOfDialect(targets[0].getDialect().getNamespace());
-    // RDNA, from gfx10 on, has wavefronts of 32.
-    if (StringRef(text).contains("\"gfx1"))
-      subgroupSize = 32;
+    found = targets[0].getDialect().getNamespace();
+    isRdna = StringRef(text).contains("\"gfx1");
   }
-  if (!subgroupSize)
+  if (!getSubgroupSizeOfDialect(found))
     kernel->walk([&](Operation *op) {
-      subgroupSize =
-          getSubgroupSizeOfDialect(op->getName().getDialectNamespace());
-      return subgroupSize ? WalkResult::interrupt() : WalkResult::advance();
+      found = op->getName().getDialectNamespace();
+      return getSubgroupSizeOfDialect(found) ? WalkResult::interrupt()
+                                             : WalkResult::advance();
     });
-  return subgroupSize;
+  return vendor.emplace(found);
+}
+
+std::optional<unsigned> Facts::findSubgroupSize() {
+  std::optional<unsigned> size = getSubgroupSizeOfDialect(getVendor());
+  return isRdna ? 32 : size;
 }
 
 Expr Facts::getSubgroupSize() {

@@ -80,13 +80,14 @@ Expr Facts::bringIntoRange(const Fact &fact, unsigned bits, bool isSigned) {
   if (fact.reading == (isSigned ? Reading::Signed : Reading::Unsigned))
     return expr;
   sym::Range range = expr.getRange();
-  sym::Range fitting{llvm::minIntN(bits), llvm::maxIntN(bits)};
+  unsigned wordBits = std::min(bits, 64U);
+  sym::Range fitting{llvm::minIntN(wordBits), llvm::maxIntN(wordBits)};
   if (!isSigned)
     fitting = {0, bits < 63 ? (int64_t{1} << bits) - 1 : INT64_MAX};
   if (range.isWithin(fitting) ||
       (fact.reading == Reading::Signed && range.isAtLeast(0)))
     return expr;
-  if (hasData(expr) && bits == 64)
+  if (hasData(expr) && bits >= 64)
     return tree.makeData(isSigned ? sym::Range() : sym::Range::atLeast(0));
 
   if (auto exit = exitOps.find(tree.getOp());
@@ -326,7 +327,16 @@ Expr Facts::compare(Operation *op, unsigned code) {
   Value left = op->getOperand(0);
   Value right = op->getOperand(1);
   if (predicate == Predicate::eq || predicate == Predicate::ne) {
-    bool isUnsigned = get(left).reading == Reading::Unsigned;
+    // Either reading will do. A counter that climbs to a constant with its top
+    // bit set, as to 200 in a byte, needs the one without a sign.
+    auto isLargeConstant = [&](Value value, Value other) {
+      return getIntegerBits(value.getType()) < 64 &&
+             getCongruent(value).getInt64().value_or(0) < 0 &&
+             getCongruent(other).getRange().isAtLeast(0);
+    };
+    bool isUnsigned = get(left).reading == Reading::Unsigned ||
+                      isLargeConstant(left, right) ||
+                      isLargeConstant(right, left);
     Expr equal = isUnsigned
                      ? sym::isEqual(getUnsigned(left), getUnsigned(right))
                      : sym::isEqual(getSigned(left), getSigned(right));
@@ -364,6 +374,28 @@ Expr Facts::compare(Operation *op, unsigned code) {
                         isLargeB * less);
 }
 
+/// Two places in one buffer compare as their offsets do.
+void Facts::comparePointers(Operation *op) {
+  std::shared_ptr<const View> a = getView(op->getOperand(0));
+  std::shared_ptr<const View> b = getView(op->getOperand(1));
+  const std::optional<Expr> &left = a->startBytes;
+  const std::optional<Expr> &right = b->startBytes;
+  if (a->buffer != b->buffer || !a->isBufferKnown || !b->isBufferKnown ||
+      !left || !right)
+    return;
+  Expr less = sym::isLess(*left, *right);
+  Expr greater = sym::isLess(*right, *left);
+  Expr equal = sym::isEqual(*left, *right);
+  // By predicate: equal, not equal, and then twice the four orders.
+  std::array results{equal,   sym::logicalNot(equal),
+                     less,    sym::logicalNot(greater),
+                     greater, sym::logicalNot(less)};
+  unsigned predicate = getPredicate(op);
+  setInteger(op->getResult(0),
+             results[predicate < results.size() ? predicate : predicate - 4],
+             Reading::Unsigned);
+}
+
 /// Signed division rounds towards zero.
 Expr Facts::divide(Operation *op, bool isRemainder) {
   Expr a = getSigned(op->getOperand(0));
@@ -380,6 +412,8 @@ void Facts::evaluateInteger(Operation *op) {
   Opcode opcode = getOpcode(op);
   if (opcode == Opcode::None)
     return evaluateAffine(op);
+  if (opcode == Opcode::Compare && isAddress(op->getOperand(0).getType()))
+    return comparePointers(op);
   if (op->getNumOperands() == 0 || op->getNumResults() != 1 ||
       !llvm::all_of(op->getOperandTypes(), getIntegerBits))
     return;
@@ -393,8 +427,7 @@ void Facts::evaluateInteger(Operation *op) {
     // An address that went through an integer still points into its buffer.
     for (Value operand : {a, b})
       if (std::shared_ptr<const View> view = get(operand).view)
-        facts[result].view = std::make_shared<View>(
-            View{view->buffer, view->space, view->isSpaceKnown});
+        facts[result].view = std::make_shared<View>(view->withoutPlace());
   };
   // Each reads the left operand first, so that symbols are named in one order.
   auto setFrom = [&](auto function, Reading reading, bool isDivision = false) {

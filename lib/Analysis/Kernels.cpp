@@ -64,10 +64,12 @@ SmallVector<KernelRef> tilecast::findKernels(Operation *root) {
     return WalkResult::skip();
   });
 
-  // Functions choose first, because their names are the user's.
+  // Launches choose first, because they must agree with outlining, which avoids
+  // every symbol of the module.
   llvm::StringSet<> taken;
   llvm::StringMap<unsigned> numRenamed;
-  for (bool isLaunchTurn : {false, true}) {
+  SymbolTableCollection symbolTables;
+  for (bool isLaunchTurn : {true, false}) {
     for (KernelRef &kernel : kernels) {
       auto launch = dyn_cast<gpu::LaunchOp>(kernel.op);
       if (static_cast<bool>(launch) != isLaunchTurn)
@@ -75,10 +77,15 @@ SmallVector<KernelRef> tilecast::findKernels(Operation *root) {
       std::string wanted = getSymbolName(kernel.op).str();
       if (launch)
         wanted = getOutlinedName(launch);
-      else if (uses[wanted] > 1)
+      else if (uses[wanted] > 1 || taken.contains(wanted))
         wanted = getQualifiedName(kernel.op);
       kernel.name = wanted;
-      while (!taken.insert(kernel.name).second)
+      auto isSymbol = [&] {
+        return launch && !launch.getModule() &&
+               symbolTables.lookupNearestSymbolFrom(
+                   launch, StringAttr::get(root->getContext(), kernel.name));
+      };
+      while (isSymbol() || !taken.insert(kernel.name).second)
         kernel.name = wanted + "_" + std::to_string(numRenamed[wanted]++);
     }
   }

@@ -32,7 +32,7 @@ cost::Access Walker::makeAccess(const AccessSpec &spec) {
   if (!spec.space && !view->isSpaceKnown)
     tree.addUnknownSpace(tree.getOp());
   if (spec.kind == AccessKind::Store || spec.kind == AccessKind::Atomic)
-    facts.noteWrite(view->buffer);
+    facts.noteWrite(*view);
 
   cost::Access access{spec.kind, spec.space.value_or(view->space),
                       view->buffer};

@@ -14,7 +14,9 @@ using namespace tilecast;
 using namespace tilecast::analysis;
 
 Expr OpenLoop::solve(const Expr &condition) {
-  Trips trips = solveTrips(condition, loop.index, tree);
+  Trips trips{std::nullopt, false};
+  if (!tree.prefersHint(op, tripsHintName, condition))
+    trips = solveTrips(condition, loop.index, tree);
   tree.commitPremises();
   if (trips.isExact && trips.bound) {
     passes = trips.bound;

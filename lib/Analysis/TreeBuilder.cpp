@@ -11,15 +11,23 @@
 #include "llvm/Support/SaveAndRestore.h"
 
 #include <set>
+#include <unordered_set>
 
 using namespace mlir;
 using namespace tilecast;
 using namespace tilecast::analysis;
 using cost::Certainty;
 
-static constexpr unsigned maxNesting = 256;
+static constexpr unsigned maxNesting = 1024;
 static constexpr int64_t defaultTrips = 16;
 static constexpr int64_t defaultUnknownCycles = 16;
+
+Expr analysis::addUp(ArrayRef<Expr> values) {
+  if (values.size() < 2)
+    return values.empty() ? 0 : values.front();
+  size_t half = values.size() / 2;
+  return addUp(values.take_front(half)) + addUp(values.drop_front(half));
+}
 
 KernelCost TreeBuilder::finish() {
   std::set<std::tuple<uint64_t, std::optional<int64_t>, unsigned>> seen;
@@ -106,12 +114,23 @@ sym::Symbol TreeBuilder::getUnknownCycles(Operation *op, const Twine &name,
        defaultUnknownCycles, Certainty::Estimate, reason.str(), locate(op)});
 }
 
-void TreeBuilder::addUnknownSpace(Operation *op) {
+void TreeBuilder::addDoubt(Operation *op, StringRef name, StringRef reason) {
   cost::Step step;
-  step.unknownCycles = getUnknownCycles(
-      op, "memory_space", "a pointer may point into either of two spaces");
+  step.unknownCycles = getUnknownCycles(op, name, reason);
   step.location = locate(op);
   add(std::move(step));
+}
+
+void TreeBuilder::addUnknownSpace(Operation *op) {
+  addDoubt(op, "memory_space", "a pointer may point into either of two spaces");
+}
+
+bool TreeBuilder::prefersHint(Operation *op, StringRef name, const Expr &expr) {
+  return !expr.isConstant() && op->getDiscardableAttr(name) &&
+         llvm::any_of(result.tree.parameters, [&](const cost::Parameter &each) {
+           return each.source == cost::Parameter::Source::Loaded &&
+                  expr.dependsOn(each.symbol);
+         });
 }
 
 std::optional<Rational> TreeBuilder::readHint(Operation *op, StringRef name,
@@ -121,8 +140,8 @@ std::optional<Rational> TreeBuilder::readHint(Operation *op, StringRef name,
     return std::nullopt;
   std::optional<Rational> value;
   if (auto integer = dyn_cast<IntegerAttr>(hint))
-    value = sym::Integer(integer.getValue().sext(
-        std::max(64U, integer.getValue().getBitWidth())));
+    value = Rational::parse(llvm::toString(
+        integer.getValue(), 10, !integer.getType().isUnsignedInteger()));
   else if (auto real = dyn_cast<FloatAttr>(hint))
     value = Rational::fromDouble(real.getValueAsDouble());
   if (value && !value->isNegative() && *value <= most.value_or(INT64_MAX))
@@ -133,8 +152,12 @@ std::optional<Rational> TreeBuilder::readHint(Operation *op, StringRef name,
 }
 
 Expr TreeBuilder::makeChance(Operation *op, const Rational &share,
-                             StringRef reason) {
-  std::optional<Rational> hint = readHint(op, takenHintName, 1);
+                             StringRef reason, Hint meaning) {
+  std::optional<Rational> hint;
+  if (meaning != Hint::Nothing)
+    hint = readHint(op, takenHintName, 1);
+  if (hint && meaning == Hint::OtherSide)
+    hint = 1 - *hint;
   std::string name = "branch" + std::to_string(numChances++) + ".taken";
   return addUnknown(
       {sym::getSymbol(name, SymbolKind::Chance), hint.value_or(share),
@@ -143,7 +166,7 @@ Expr TreeBuilder::makeChance(Operation *op, const Rational &share,
 }
 
 Expr TreeBuilder::makeUpperBoundChance(Operation *op, StringRef reason) {
-  return makeChance(op, 1, reason);
+  return makeChance(op, 1, reason, Hint::ThisSide);
 }
 
 Expr TreeBuilder::makeUnknownTrips(Operation *op, const cost::Loop &loop,
@@ -244,7 +267,7 @@ cost::Loop TreeBuilder::makeCountedLoop(Operation *op, const Expr &count,
   constexpr int64_t maxUsefulBound = 1024;
   cost::Loop loop = makeLoop(op, isNumbered);
   loop.count = sym::max(count, 0);
-  if (hasData(loop.count)) {
+  if (hasData(loop.count) || prefersHint(op, tripsHintName, loop.count)) {
     std::optional<Expr> most;
     if (sym::Range range = loop.count.getRange();
         range.max && *range.max <= maxUsefulBound)
@@ -273,22 +296,45 @@ void TreeBuilder::fillLoop(Operation *op, cost::Loop &loop,
   scopes[position].loop = {loop.index, loop.count};
 }
 
+SmallVector<Expr> TreeBuilder::getCaseConditions(Operation *op,
+                                                 const Expr &selector,
+                                                 ArrayRef<Expr> values) {
+  if (op->getDiscardableAttr(takenHintName))
+    fail(op, "'" + takenHintName +
+                 "' cannot say which case of a switch is taken; bind the "
+                 "cases' symbols in the launch");
+  // Of two cases with one value, the first is taken.
+  std::unordered_set<Expr, sym::Hash> seen;
+  SmallVector<Expr> conditions;
+  for (const Expr &value : values)
+    conditions.push_back(
+        seen.insert(value).second ? sym::isEqual(selector, value) : 0);
+  conditions.push_back(sym::logicalNot(addUp(conditions)));
+  commitPremises();
+  return conditions;
+}
+
 cost::Branch TreeBuilder::makeBranch(Operation *op, const Expr &condition,
-                                     const Rational &share) {
+                                     const Rational &share, Hint hint) {
   // The other side of a mixed branch has two terms, and nesting multiplies
   // them; deep down, the known part is given up instead.
   constexpr unsigned maxMixedDepth = 4;
   cost::Branch branch;
   branch.location = locate(op);
   branch.condition = condition;
-  if (hasData(condition)) {
+  auto isGuess = [&](const Expr &part) {
+    return hasData(part) ||
+           (hint != Hint::Nothing && prefersHint(op, takenHintName, part));
+  };
+  if (isGuess(condition)) {
     branch.condition = 1;
     if (condition.getTerms().size() == 1 &&
         condition.getConstantTerm().isZero() && mixedDepth < maxMixedDepth)
       for (const sym::Atom &factor : condition.getTerms().front().factors)
-        if (!hasData(factor))
+        if (!isGuess(factor))
           branch.condition *= factor;
-    branch.chance = makeChance(op, share, "the condition depends on data");
+    branch.chance =
+        makeChance(op, share, "the condition depends on data", hint);
   }
   commitPremises();
   return branch;

@@ -27,6 +27,12 @@ inline bool hasData(const Expr &expr) {
   return expr.dependsOn(SymbolKind::Data);
 }
 
+/// The sum of many expressions, in less than quadratic time.
+Expr addUp(llvm::ArrayRef<Expr> values);
+
+/// What `tilecast.expected_taken` on an op says of one of its branches.
+enum class Hint : uint8_t { ThisSide, OtherSide, Nothing };
+
 /// Owns the tree, its symbols, and the place where the next item goes. It knows
 /// nothing of what ops mean.
 class TreeBuilder {
@@ -55,7 +61,10 @@ public:
   /// The symbol for the cycles of something whose cost is unknown.
   sym::Symbol getUnknownCycles(mlir::Operation *op, const llvm::Twine &name,
                                const llvm::Twine &reason);
-  /// Adds a step that says that `op` may access either of two memory spaces.
+  /// Adds a step of unknown cost, so that no count is exact if it runs.
+  void addDoubt(mlir::Operation *op, llvm::StringRef name,
+                llvm::StringRef reason);
+  /// Adds the doubt that `op` may access either of two memory spaces.
   void addUnknownSpace(mlir::Operation *op);
   /// A share that is taken to be 1, which makes counts upper bounds.
   Expr makeUpperBoundChance(mlir::Operation *op, llvm::StringRef reason);
@@ -98,7 +107,15 @@ public:
   /// A branch on `condition`. Its part that depends on data becomes a chance
   /// with the default `share`; a `share` of 1 makes that an upper bound.
   cost::Branch makeBranch(mlir::Operation *op, const Expr &condition,
-                          const Rational &share = Rational(1) / 2);
+                          const Rational &share = Rational(1) / 2,
+                          Hint hint = Hint::ThisSide);
+  /// The conditions of a switch's cases, and last that of its default.
+  llvm::SmallVector<Expr> getCaseConditions(mlir::Operation *op,
+                                            const Expr &selector,
+                                            llvm::ArrayRef<Expr> values);
+  /// Whether `op` has the hint `name` for `expr`, which a launch could only
+  /// tell through `values`. The hint then wins.
+  bool prefersHint(mlir::Operation *op, llvm::StringRef name, const Expr &expr);
   /// Directs what `walk` adds into one side of `branch`.
   void fillBranch(mlir::Operation *op, cost::Branch &branch, bool isTaken,
                   llvm::function_ref<void()> walk);
@@ -131,7 +148,7 @@ private:
   std::optional<Rational> readHint(mlir::Operation *op, llvm::StringRef name,
                                    std::optional<int64_t> most);
   Expr makeChance(mlir::Operation *op, const Rational &share,
-                  llvm::StringRef reason);
+                  llvm::StringRef reason, Hint meaning);
 
   KernelCost result;
   cost::Body *body = &result.tree.body;

@@ -68,6 +68,44 @@ static std::optional<MemorySpace> getSpace(Type type) {
   return std::nullopt;
 }
 
+namespace {
+/// How LLVM lays out a type in memory.
+struct Layout {
+  uint64_t bytes = 0;
+  uint64_t alignment = 1;
+};
+} // namespace
+
+/// With `numFields`, the part of a struct before that field.
+static Layout getLayout(Type type, size_t numFields = SIZE_MAX) {
+  if (auto array = dyn_cast<LLVM::LLVMArrayType>(type)) {
+    Layout element = getLayout(array.getElementType());
+    return {llvm::SaturatingMultiply(element.bytes, array.getNumElements()),
+            element.alignment};
+  }
+  auto record = dyn_cast<LLVM::LLVMStructType>(type);
+  if (!record) {
+    uint64_t bytes =
+        llvm::PowerOf2Ceil(llvm::divideCeil(getRegisterBits(type), 8));
+    return {bytes, std::max<uint64_t>(bytes, 1)};
+  }
+  Layout layout;
+  for (auto [position, fieldType] : llvm::enumerate(record.getBody())) {
+    Layout field = getLayout(fieldType);
+    uint64_t alignment = record.isPacked() ? 1 : field.alignment;
+    layout.bytes = llvm::alignTo(layout.bytes, alignment);
+    if (position == numFields)
+      return layout;
+    layout = {layout.bytes + field.bytes,
+              std::max(layout.alignment, alignment)};
+  }
+  return {llvm::alignTo(layout.bytes, layout.alignment), layout.alignment};
+}
+
+static Expr getBytes(Layout layout) {
+  return static_cast<int64_t>(std::min<uint64_t>(layout.bytes, INT64_MAX));
+}
+
 static Rational getElementBytes(Value shaped) {
   return getStoredBytes(getElementTypeOrSelf(shaped));
 }
@@ -93,7 +131,13 @@ static std::optional<Expr> offsetBy(const std::optional<Expr> &start,
 
 /// Completes `view` with what the type of `value` says.
 View Facts::describe(Value value, View view) {
-  if (std::optional<MemorySpace> space = getSpace(value.getType())) {
+  std::optional<MemorySpace> space = getSpace(value.getType());
+  // A cluster's shared memory has the number of AMD's buffer pointers.
+  if (auto pointer = dyn_cast<LLVM::LLVMPointerType>(value.getType());
+      pointer && pointer.getAddressSpace() == 7 &&
+      getVendor().starts_with("nv"))
+    space = MemorySpace::Shared;
+  if (space) {
     view.space = *space;
     view.isSpaceKnown = true;
   }
@@ -132,7 +176,7 @@ void Facts::setView(Value value, View view) {
 }
 
 void Facts::setViewInto(Value value, const View &source) {
-  setView(value, {source.buffer, source.space, source.isSpaceKnown});
+  setView(value, source.withoutPlace());
 }
 
 unsigned Facts::addBuffer(cost::Buffer buffer) {
@@ -161,7 +205,7 @@ static void addStaticShared(cost::Kernel &kernel, const cost::Buffer &buffer) {
 
 void Facts::allocate(Value value, StringRef name, MemorySpace space,
                      ValueRange dynamicSizes) {
-  View view{0, space, true, Expr(0), Expr(0)};
+  View view = View::atStart(space);
   auto shaped = dyn_cast<ShapedType>(value.getType());
   if (shaped && shaped.hasRank() &&
       shaped.getNumDynamicDims() == dynamicSizes.size()) {
@@ -180,8 +224,8 @@ void Facts::allocate(Value value, StringRef name, MemorySpace space,
 std::shared_ptr<const View> Facts::getView(Value value) {
   Fact fact = get(value);
   if (!fact.view) {
-    View view = describe(value, {});
-    view.startBytes = view.baseBytes = 0;
+    View view = describe(value, View::atStart(MemorySpace::Global));
+    view.isBufferKnown = isHostValue(value);
     view.buffer = addBuffer({"unnamed", view.space, getSizeBytes(value, view)});
     fact.view = std::make_shared<View>(std::move(view));
     set(value, fact);
@@ -203,7 +247,7 @@ void Facts::bindBufferArgument(Value value, unsigned position) {
          source, position, at});
   };
 
-  View view{0, MemorySpace::Global, true, Expr(0), Expr(0)};
+  View view = View::atStart(MemorySpace::Global);
   if (shaped && shaped.hasRank())
     for (auto [at, size] : llvm::enumerate(shaped.getShape()))
       view.sizes.push_back(
@@ -252,8 +296,11 @@ std::optional<Expr> Facts::getOffsetBytes(Value base, ArrayRef<Expr> indices) {
   return bytes;
 }
 
-void Facts::noteWrite(unsigned buffer) {
-  if (auto argument = tree.getKernel().buffers[buffer].argument)
+void Facts::noteWrite(const View &view) {
+  bool mayBeGlobal = view.space == MemorySpace::Global || !view.isSpaceKnown;
+  if (!view.isBufferKnown && mayBeGlobal)
+    writtenArguments.insert_range(llvm::seq<unsigned>(argumentTypes.size()));
+  else if (auto argument = tree.getKernel().buffers[view.buffer].argument)
     writtenArguments.insert(*argument);
 }
 
@@ -262,7 +309,8 @@ void Facts::tryLoadParameter(Value result, const cost::Access &access) {
   std::optional<unsigned> argument =
       tree.getKernel().buffers[access.buffer].argument;
   int64_t offset = access.offsetBytes.value_or(-1).getInt64().value_or(-1);
-  if (bits == 0 || !argument || offset < 0 || access.elements != 1 ||
+  bool isWholeBytes = bits == 1 || (bits >= 8 && llvm::isPowerOf2_32(bits));
+  if (!isWholeBytes || !argument || offset < 0 || access.elements != 1 ||
       access.space != MemorySpace::Global ||
       writtenArguments.contains(*argument))
     return;
@@ -381,20 +429,26 @@ void Facts::evaluatePointer(Operation *op) {
   View view = *getView(gep.getBase());
   Type type = gep.getElemType();
   for (auto [position, index] : llvm::enumerate(gep.getIndices())) {
-    if (position > 0) {
-      auto array = dyn_cast_or_null<LLVM::LLVMArrayType>(type);
-      type = array ? array.getElementType() : Type();
-    }
     auto value = dyn_cast<Value>(index);
-    if (!type || getStoredBytes(type).isZero() ||
+    auto array = dyn_cast<LLVM::LLVMArrayType>(type);
+    if (auto record = dyn_cast<LLVM::LLVMStructType>(type);
+        record && position > 0 && !value) {
+      size_t field = cast<IntegerAttr>(index).getInt();
+      view.startBytes =
+          offsetBy(view.startBytes, getBytes(getLayout(record, field)));
+      type = record.getBody()[field];
+      continue;
+    }
+    if ((position > 0 && !array) ||
         (value && !getIntegerBits(value.getType()))) {
       view.startBytes.reset();
       break;
     }
+    type = position > 0 ? array.getElementType() : type;
     Expr count =
         value ? getSigned(value) : Expr(cast<IntegerAttr>(index).getInt());
     view.startBytes =
-        offsetBy(view.startBytes, getStoredBytes(type).ceil() * count);
+        offsetBy(view.startBytes, getBytes(getLayout(type)) * count);
   }
   view.baseBytes = view.startBytes;
   setView(gep, std::move(view));
@@ -404,8 +458,7 @@ void Facts::evaluateView(Operation *op) {
   Value result = op->getResult(0);
   // A global is one buffer, however often its address is taken.
   auto setGlobal = [&](StringRef name, std::optional<Expr> sizeBytes) {
-    View view =
-        describe(result, {0, MemorySpace::Global, true, Expr(0), Expr(0)});
+    View view = describe(result, View::atStart(MemorySpace::Global));
     auto [entry, isNew] = globalBuffers.try_emplace(name, 0);
     if (isNew) {
       cost::Buffer buffer{name.str(), view.space,
@@ -442,7 +495,7 @@ void Facts::evaluateView(Operation *op) {
           if (auto global =
                   SymbolTable::lookupNearestSymbolFrom<LLVM::GlobalOp>(
                       op, address.getGlobalNameAttr()))
-            bytes = getStoredBytes(global.getType()).ceil();
+            bytes = getBytes(getLayout(global.getType()));
         setGlobal(address.getGlobalName(), bytes);
       })
       .Case<memref::DimOp, tensor::DimOp>([&](auto dim) {
@@ -464,12 +517,20 @@ void Facts::evaluateView(Operation *op) {
       .Case<arith::SelectOp, LLVM::SelectOp>([&](Operation *) {
         Value ifTrue = op->getOperand(1);
         Value ifFalse = op->getOperand(2);
-        if (!op->getOperand(0).getType().isInteger(1) ||
-            (!get(ifTrue).view && !get(ifFalse).view))
-          return;
-        Expr condition = getCondition(op->getOperand(0));
-        Fact taken = get(ifTrue);
-        set(result, select(condition, taken, get(ifFalse)));
+        Fact taken = getComplete(ifTrue);
+        Fact other = getComplete(ifFalse);
+        if (op->getOperand(0).getType().isInteger(1) &&
+            (taken.view || other.view))
+          set(result, select(getCondition(op->getOperand(0)), taken, other));
+      })
+      .Case([&](LLVM::InsertValueOp insert) {
+        // A struct stands for all the addresses in it.
+        Fact held = get(insert.getContainer());
+        Fact added = getComplete(insert.getValue());
+        if (held.view && added.view)
+          added = select(tree.makeData({0, 1}), held, added);
+        if (added.view || held.view)
+          setViewInto(result, added.view ? *added.view : *held.view);
       })
       .Default([&](Operation *) {
         StringRef name = op->getName().getStringRef();
@@ -479,8 +540,7 @@ void Facts::evaluateView(Operation *op) {
         // An op that only repackages an address keeps its buffer.
         if (isa<ViewLikeOpInterface, UnrealizedConversionCastOp,
                 memref::ExtractAlignedPointerAsIndexOp, LLVM::PtrToIntOp,
-                LLVM::IntToPtrOp, LLVM::BitcastOp, LLVM::InsertValueOp,
-                LLVM::ExtractValueOp>(op))
+                LLVM::IntToPtrOp, LLVM::BitcastOp, LLVM::ExtractValueOp>(op))
           for (Value operand : op->getOperands())
             if (std::shared_ptr<const View> view = get(operand).view)
               return setViewInto(result, *view);

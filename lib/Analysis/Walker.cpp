@@ -25,7 +25,7 @@ Walker::~Walker() = default;
 FactList Walker::getFacts(ValueRange values) {
   FactList list;
   for (Value value : values)
-    list.push_back(facts.get(value));
+    list.push_back(facts.getComplete(value));
   return list;
 }
 
@@ -87,7 +87,7 @@ void Walker::walkUnknown(Operation *op, const Twine &name,
   // It may write to any buffer that it is given.
   for (Value operand : op->getOperands())
     if (std::shared_ptr<const View> view = facts.get(operand).view)
-      facts.noteWrite(view->buffer);
+      facts.noteWrite(*view);
   cost::Step step;
   step.unknownCycles = tree.getUnknownCycles(op, name, reason);
   finishStep(op, std::move(step));
@@ -127,8 +127,22 @@ bool Walker::tryWalkCall(Operation *op) {
   return true;
 }
 
+/// Whether `op` ends the thread at a place where the kernel seems to go on.
+static bool isHiddenExit(Operation *op, bool isInCall) {
+  StringRef name = op->getName().getStringRef();
+  if (name != "nvvm.exit" && name != "rocdl.s.endpgm")
+    return false;
+  Operation *next = op->getNextNode();
+  return isInCall || !isa<FunctionOpInterface>(op->getParentOp()) || !next ||
+         !next->hasTrait<OpTrait::IsTerminator>() ||
+         next->getNumSuccessors() != 0;
+}
+
 void Walker::walkOp(Operation *op) {
   tree.beginOp(op);
+  if (op->getNumResults() == 0 && isHiddenExit(op, !callStack.empty()))
+    return walkUnknown(op, "op." + op->getName().getStringRef(),
+                       "threads that end here are counted as going on");
   if (op->getNumRegions() == 0 && tryWalkCall(op))
     return;
   if (auto index = dyn_cast<linalg::IndexOp>(op);

@@ -30,6 +30,7 @@ public:
   FactList walkRegion(mlir::Region &region);
   /// Walks all ops of `block` but its terminator.
   void walkOps(mlir::Block &block);
+  void walkOp(mlir::Operation *op);
 
   FactList getFacts(mlir::ValueRange values);
   /// Gives `values` the facts in `list`, or none where that is too short.
@@ -47,7 +48,6 @@ public:
 private:
   class LeafBuilder;
 
-  void walkOp(mlir::Operation *op);
   bool tryWalkCall(mlir::Operation *op);
   void walkUnknown(mlir::Operation *op, const llvm::Twine &name,
                    const llvm::Twine &reason);

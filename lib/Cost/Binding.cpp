@@ -154,6 +154,15 @@ Expected<Binding> cost::bind(const Signature &kernel, const Launch &launch) {
                      launch.arguments.size(), kernel.numArguments);
   Binding binding;
   for (const Parameter &parameter : kernel.parameters) {
+    // A list of values cannot be laid over integers of several widths.
+    auto differsInWidth = [&](const Parameter &other) {
+      return other.source == Source::Loaded &&
+             other.argument == parameter.argument &&
+             other.bits != parameter.bits;
+    };
+    if (parameter.source == Source::Loaded &&
+        any_of(kernel.parameters, differsInWidth))
+      continue;
     Expected<std::optional<Rational>> found = getValue(parameter, launch);
     if (!found)
       return found.takeError();

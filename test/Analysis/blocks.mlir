@@ -137,3 +137,61 @@ gpu.module @m {
     llvm.return
   }
 }
+
+gpu.module @exits {
+  // Four threads get past the exit, and do 2 flops.
+  // LAUNCH: ends_thread {"block": [32]}
+  // CHECK: ends_thread: exact flops=8;
+  llvm.func @ends_thread(%x: f32) attributes {nvvm.kernel} {
+    %c4 = llvm.mlir.constant(4 : i32) : i32
+    %t = nvvm.read.ptx.sreg.tid.x : i32
+    %leaves = llvm.icmp "sge" %t, %c4 : i32
+    llvm.cond_br %leaves, ^exit, ^rest
+  ^exit:
+    nvvm.exit
+    llvm.unreachable
+  ^rest:
+    %y = llvm.intr.fma(%x, %x, %x) : (f32, f32, f32) -> f32
+    llvm.return
+  }
+
+  // LAUNCH: ends_thread_in_region {"args": [1]}
+  // CHECK: ends_thread_in_region: inexact {{.*}}?op.nvvm.exit;
+  gpu.func @ends_thread_in_region(%c: i1, %x: f32) kernel {
+    scf.if %c {
+      nvvm.exit
+    }
+    %y = arith.addf %x, %x : f32
+    gpu.return
+  }
+
+  // LAUNCH: repeated_case {"args": [1]}
+  // CHECK: repeated_case: exact flops=1;
+  gpu.func @repeated_case(%n: i32, %x: f32) kernel {
+    cf.switch %n : i32, [default: ^done, 1: ^first, 1: ^second]
+  ^first:
+    %y = arith.addf %x, %x : f32
+    cf.br ^done
+  ^second:
+    %z = math.fma %x, %x, %x : f32
+    cf.br ^done
+  ^done:
+    gpu.return
+  }
+
+  // LAUNCH: pointer_loop {"args": [null, 100]}
+  // CHECK: pointer_loop: exact global_load_bytes=400;
+  llvm.func @pointer_loop(%a: !llvm.ptr, %n: i64) attributes {nvvm.kernel} {
+    %end = llvm.getelementptr %a[%n] : (!llvm.ptr, i64) -> !llvm.ptr, f32
+    llvm.br ^head(%a : !llvm.ptr)
+  ^head(%p: !llvm.ptr):
+    %go = llvm.icmp "ult" %p, %end : !llvm.ptr
+    llvm.cond_br %go, ^body, ^done
+  ^body:
+    %v = llvm.load %p : !llvm.ptr -> f32
+    %next = llvm.getelementptr %p[1] : (!llvm.ptr) -> !llvm.ptr, f32
+    llvm.br ^head(%next : !llvm.ptr)
+  ^done:
+    llvm.return
+  }
+}

@@ -127,3 +127,89 @@ gpu.module @m {
     gpu.return
   }
 }
+
+gpu.module @loaded {
+  func.func @repeat(%n: i32, %x: f32) {
+    %c0 = arith.constant 0 : i32
+    %c1 = arith.constant 1 : i32
+    scf.for %i = %c0 to %n step %c1 : i32 {
+      %y = arith.addf %x, %x : f32
+    }
+    return
+  }
+
+  // The stored address may be that of the size.
+  // LAUNCH: store_to_anywhere {"args": [{"values": [50]}]}
+  // CHECK: store_to_anywhere: inexact {{.*}}?loop0.trips
+  gpu.func @store_to_anywhere(%size: memref<i32>, %slot: memref<memref<i32>>, %x: f32) kernel {
+    %c3 = arith.constant 3 : i32
+    %somewhere = memref.load %slot[] : memref<memref<i32>>
+    memref.store %c3, %somewhere[] : memref<i32>
+    %n = memref.load %size[] : memref<i32>
+    func.call @repeat(%n, %x) : (i32, f32) -> ()
+    gpu.return
+  }
+
+  // The buffer that is not chosen tells nothing of the one that is.
+  // LAUNCH: other_buffer {"args": [{"values": [50]}, null, 0]}
+  // CHECK: other_buffer: inexact {{.*}}?loop0.trips
+  gpu.func @other_buffer(%size: memref<i32>, %slot: memref<memref<i32>>, %c: i1, %x: f32) kernel {
+    %somewhere = memref.load %slot[] : memref<memref<i32>>
+    %chosen = arith.select %c, %size, %somewhere : memref<i32>
+    %n = memref.load %chosen[] : memref<i32>
+    func.call @repeat(%n, %x) : (i32, f32) -> ()
+    gpu.return
+  }
+
+  // Two elements share a byte, so an offset in bytes names neither.
+  // LAUNCH: half_bytes {"args": [{"values": [2, 5]}]}
+  // CHECK: half_bytes: inexact {{.*}}?loop0.trips;
+  gpu.func @half_bytes(%sizes: memref<4xi4>, %x: f32) kernel {
+    %c1 = arith.constant 1 : index
+    %nibble = memref.load %sizes[%c1] : memref<4xi4>
+    %n = arith.extui %nibble : i4 to i32
+    func.call @repeat(%n, %x) : (i32, f32) -> ()
+    gpu.return
+  }
+
+  // After an i64 and an i8, the field is aligned to byte 12.
+  // LAUNCH: field {"bindings": {"arg0.at12": 6}}
+  // CHECK: field: exact flops=6
+  gpu.func @field(%p: !llvm.ptr, %x: f32) kernel {
+    %at = llvm.getelementptr %p[0, 2] : (!llvm.ptr) -> !llvm.ptr, !llvm.struct<(i64, i8, i32)>
+    %n = llvm.load %at : !llvm.ptr -> i32
+    func.call @repeat(%n, %x) : (i32, f32) -> ()
+    gpu.return
+  }
+
+  // LAUNCH: hint_for_loaded_size
+  // CHECK: hint_for_loaded_size: inexact flops=200
+  gpu.func @hint_for_loaded_size(%size: memref<index>, %x: f32) kernel {
+    %c0 = arith.constant 0 : index
+    %c1 = arith.constant 1 : index
+    %n = memref.load %size[] : memref<index>
+    scf.for %i = %c0 to %n step %c1 {
+      %y = arith.addf %x, %x : f32
+    } {tilecast.expected_trips = 200 : ui8}
+    gpu.return
+  }
+
+  // LAUNCH: unknown_branch
+  // CHECK: unknown_branch: inexact ?op.other.jump;
+  gpu.func @unknown_branch() kernel {
+    "other.jump"()[^next] : () -> ()
+  ^next:
+    gpu.return
+  }
+
+  // LAUNCH: nested_mapping {"block": [4, 8]}
+  // CHECK: nested_mapping: inexact flops=32 ?nested_mapping;
+  gpu.func @nested_mapping(%x: f32) kernel {
+    scf.forall (%i) in (8) {
+      scf.forall (%j) in (4) {
+        %y = arith.addf %x, %x : f32
+      } {mapping = [#gpu.thread<x>]}
+    } {mapping = [#gpu.thread<y>]}
+    gpu.return
+  }
+}

@@ -148,3 +148,53 @@ gpu.module @m {
     gpu.return
   }
 }
+
+gpu.module @until_zero {
+  // 100 has seven bits.
+  // LAUNCH: count_bits {"args": [100]}
+  // CHECK: count_bits: exact flops=7;
+  gpu.func @count_bits(%n: i32, %x: f32) kernel {
+    %c0 = arith.constant 0 : i32
+    %c1 = arith.constant 1 : i32
+    %r = scf.while (%i = %n) : (i32) -> i32 {
+      %go = arith.cmpi ne, %i, %c0 : i32
+      scf.condition(%go) %i : i32
+    } do {
+    ^bb0(%i: i32):
+      %y = arith.addf %x, %x : f32
+      %next = arith.shrui %i, %c1 : i32
+      scf.yield %next : i32
+    }
+    gpu.return
+  }
+
+  // LAUNCH: past_the_sign
+  // CHECK: past_the_sign: exact flops=200;
+  gpu.func @past_the_sign(%x: f32) kernel {
+    %c0 = arith.constant 0 : i8
+    %c1 = arith.constant 1 : i8
+    %end = arith.constant 200 : i8
+    %r = scf.while (%i = %c0) : (i8) -> i8 {
+      %go = arith.cmpi ne, %i, %end : i8
+      scf.condition(%go) %i : i8
+    } do {
+    ^bb0(%i: i8):
+      %y = arith.addf %x, %x : f32
+      %next = arith.addi %i, %c1 : i8
+      scf.yield %next : i8
+    }
+    gpu.return
+  }
+
+  // LAUNCH: wide
+  // CHECK: wide: exact flops=10;
+  gpu.func @wide(%x: f32) kernel {
+    %c0 = arith.constant 0 : i128
+    %c1 = arith.constant 1 : i128
+    %c10 = arith.constant 10 : i128
+    scf.for %i = %c0 to %c10 step %c1 : i128 {
+      %y = arith.addf %x, %x : f32
+    }
+    gpu.return
+  }
+}

@@ -142,18 +142,19 @@ TEST_F(KernelCostTest, NamesKernelsApart) {
   SmallVector<KernelRef> kernels =
       parse("gpu.module @a { gpu.func @k() kernel { gpu.return } }"
             "gpu.module @b { gpu.func @k() kernel { gpu.return } }"
+            "func.func private @f_kernel_0()"
             "func.func @f(%n: index) {" +
             launch + launch + "\nreturn }");
   EXPECT_EQ(toString(lookupKernel(kernels, "k").takeError()),
-            "no kernel 'k'; the input has: a::k, b::k, f_kernel, f_kernel_0");
+            "no kernel 'k'; the input has: a::k, b::k, f_kernel, f_kernel_1");
 }
 
 TEST_F(KernelCostTest, RefusesDeepNesting) {
   std::string body;
-  for (int i = 0; i < 257; ++i)
+  for (int i = 0; i < 1025; ++i)
     body = "scf.if %c {" + body + "}";
   EXPECT_EQ(analyze("%c: i1", body).name, "");
-  EXPECT_EQ(errors, "loops, branches and calls are nested more than 256 deep");
+  EXPECT_EQ(errors, "loops, branches and calls are nested more than 1024 deep");
 }
 
 TEST_F(KernelCostTest, RefusesCallsThatMultiply) {
@@ -175,6 +176,12 @@ TEST_F(KernelCostTest, GivesUpOnAnExpressionThatKeepsGrowing) {
                                 body + "scf.for %i = %c0 to %v100 step %c1 {}");
   ASSERT_EQ(kernel.unknowns.size(), 1U);
   EXPECT_EQ(kernel.unknowns[0].symbol.getName(), "loop0.trips");
+}
+
+TEST_F(KernelCostTest, RefusesAHintOnASwitch) {
+  analyze("%n: index", R"(scf.index_switch %n {tilecast.expected_taken = 0.9}
+                          default { scf.yield })");
+  EXPECT_THAT(errors, HasSubstr("cannot say which case of a switch is taken"));
 }
 
 TEST_F(KernelCostTest, RefusesABadHint) {
