@@ -27,11 +27,12 @@ using namespace tilecast;
 /// the alphabet, would put a loop's children before its count.
 static size_t getPrintRank(StringRef key) {
   static constexpr StringLiteral leading[] = {
-      "version",     "name",       "value",      "kind",        "source",
-      "argument",    "position",   "bits",       "default",     "certainty",
-      "min",         "max",        "reason",     "id",          "level",
-      "child_loops", "count",      "per_thread", "arguments",   "grid",
-      "block",       "parameters", "unknowns",   "assumptions", "tree"};
+      "version",     "name",     "value",      "kind",      "source",
+      "argument",    "position", "bits",       "default",   "certainty",
+      "min",         "max",      "reason",     "id",        "level",
+      "child_loops", "count",    "per_thread", "arguments", "arguments_of",
+      "grid",        "block",    "parameters", "unknowns",  "assumptions",
+      "tree"};
   const auto *found = llvm::find(leading, key);
   size_t rank = found - std::begin(leading);
   if (found != std::end(leading))

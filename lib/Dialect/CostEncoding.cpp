@@ -19,7 +19,7 @@ using sym::Expr;
 
 static constexpr int64_t formatVersion = 1;
 /// Deeper than any tree that the analysis builds.
-static constexpr unsigned maxDepth = 1024;
+static constexpr unsigned maxDepth = 2048;
 
 // The names of enumerators, in their order.
 static constexpr StringLiteral sourceNames[] = {
@@ -126,7 +126,8 @@ static void writeNode(Writer &writer, const SummaryNode &node,
 
 static void writeParameter(Writer &writer, const Parameter &parameter) {
   writer.addString("name", parameter.symbol.getName());
-  writer.addString("source", sourceNames[llvm::to_underlying(parameter.source)]);
+  writer.addString("source",
+                   sourceNames[llvm::to_underlying(parameter.source)]);
   if (hasArgument(parameter.source))
     writer.addExpr("argument", parameter.argument);
   if (hasPosition(parameter.source))
@@ -137,6 +138,7 @@ static void writeParameter(Writer &writer, const Parameter &parameter) {
 
 DictionaryAttr tilecast::encodeCost(MLIRContext *context,
                                     const cost::Summary &summary,
+                                    StringRef argumentsOf,
                                     Locations locations) {
   auto writeLocation = [&](Writer &writer, cost::SourceLocation location) {
     if (locations == Locations::Write && location.line != 0)
@@ -154,6 +156,8 @@ DictionaryAttr tilecast::encodeCost(MLIRContext *context,
   writer.addExpr("version", formatVersion);
   writer.addString("certainty", cost::getName(cost::getCertainty(summary)));
   writer.addExpr("arguments", summary.numArguments);
+  if (!argumentsOf.empty())
+    writer.addString("arguments_of", argumentsOf);
   writer.add("grid", encodeSizes(summary.grid));
   writer.add("block", encodeSizes(summary.block));
   writer.addList("parameters", summary.parameters, writeParameter);
@@ -161,8 +165,9 @@ DictionaryAttr tilecast::encodeCost(MLIRContext *context,
       "unknowns", summary.unknowns,
       [&](Writer &item, const cost::Unknown &unknown) {
         item.addString("name", unknown.symbol.getName());
-        item.addString("kind", unknownKindNames[unknown.symbol.getSymbolKind() ==
-                                                sym::SymbolKind::Chance]);
+        item.addString("kind",
+                       unknownKindNames[unknown.symbol.getSymbolKind() ==
+                                        sym::SymbolKind::Chance]);
         item.addExpr("default", unknown.fallback);
         item.addString("certainty", cost::getName(unknown.certainty));
         item.addString("reason", unknown.reason);
@@ -182,9 +187,12 @@ DictionaryAttr tilecast::encodeCost(MLIRContext *context,
 }
 
 DictionaryAttr tilecast::encodeLoop(MLIRContext *context,
-                                    const SummaryNode &loop) {
+                                    const SummaryNode &loop,
+                                    StringRef argumentsOf) {
   Writer writer(context);
   writeCount(writer, loop);
+  if (!argumentsOf.empty() && loop.count.dependsOn(sym::SymbolKind::Parameter))
+    writer.addString("arguments_of", argumentsOf);
   return writer.finish();
 }
 
@@ -379,10 +387,10 @@ void Decoder::readParameter(Reader &reader) {
 }
 
 void Decoder::readUnknown(Reader &reader) {
-  cost::Unknown unknown{declare(reader,
-                                reader.getChoice("kind", unknownKindNames)
-                                    ? sym::SymbolKind::Chance
-                                    : sym::SymbolKind::Unknown)};
+  cost::Unknown unknown{
+      declare(reader, reader.getChoice("kind", unknownKindNames)
+                          ? sym::SymbolKind::Chance
+                          : sym::SymbolKind::Unknown)};
   Expr fallback = getExpr(reader, "default");
   if (!fallback.isConstant())
     reader.fail("needs a number for 'default'");
@@ -440,10 +448,11 @@ void Decoder::readNode(Reader &reader, SummaryNode &node, unsigned level,
 void Decoder::readCost(Attribute fields) {
   Reader reader(fields, "the cost", fault);
   if (int64_t version = reader.getInteger("version"); version != formatVersion)
-    return reader.fail("has version " + Twine(version) +
-                       ", but only version " + Twine(formatVersion) +
-                       " is known");
+    return reader.fail("has version " + Twine(version) + ", but only version " +
+                       Twine(formatVersion) + " is known");
   summary.numArguments = reader.getInteger("arguments");
+  if (reader.has("arguments_of"))
+    reader.getString("arguments_of");
   reader.forEach("parameters", "a parameter",
                  [&](Reader &item) { readParameter(item); });
   reader.forEach("unknowns", "an unknown",
@@ -467,9 +476,19 @@ void Decoder::readCost(Attribute fields) {
     reader.fail("has the 'certainty' \"" + certainty + "\" by its unknowns");
 }
 
+DictionaryAttr tilecast::getCostFields(Attribute cost) {
+  auto typed = dyn_cast<CostAttr>(cost);
+  return typed ? typed.getFields() : dyn_cast<DictionaryAttr>(cost);
+}
+
+StringRef tilecast::getArgumentsOf(Attribute cost) {
+  DictionaryAttr fields = getCostFields(cost);
+  auto name = fields ? fields.getAs<StringAttr>("arguments_of") : StringAttr();
+  return name ? name.getValue() : "";
+}
+
 llvm::Expected<cost::Summary> tilecast::decodeCost(Attribute attribute) {
-  auto typed = dyn_cast<CostAttr>(attribute);
-  return Decoder().decode(typed ? typed.getFields() : attribute);
+  return Decoder().decode(getCostFields(attribute));
 }
 
 llvm::Expected<StoredCost> StoredCost::decode(Attribute attribute) {

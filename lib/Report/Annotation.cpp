@@ -58,8 +58,7 @@ private:
 } // namespace
 
 Attribute Annotator::inChosenForm(Attribute cost) const {
-  auto typed = dyn_cast<CostAttr>(cost);
-  auto fields = typed ? typed.getFields() : cast<DictionaryAttr>(cost);
+  DictionaryAttr fields = getCostFields(cost);
   if (options.isBuiltinOnly)
     return fields;
   return CostAttr::get(fields.getContext(), fields);
@@ -71,7 +70,8 @@ void Annotator::addLoops(Operation *kernel, const KernelCost &cost,
     // A loop in a function that the kernel calls has no count of its own.
     Operation *op = cost.loopOps[node.id];
     if (kernel->isProperAncestor(op))
-      loops[op].push_back(encodeLoop(builder.getContext(), node));
+      loops[op].push_back(
+          encodeLoop(builder.getContext(), node, getHostName(kernel)));
   }
   for (const cost::SummaryNode &child : node.children)
     addLoops(kernel, cost, child);
@@ -182,7 +182,8 @@ LogicalResult Annotator::addKernel(const KernelRef &kernel,
                                    ArrayRef<SiteGroup> sites) {
   MLIRContext *context = builder.getContext();
   cost::Summary summary = cost::summarize(cost.tree);
-  Attribute general = inChosenForm(encodeCost(context, summary));
+  Attribute general =
+      inChosenForm(encodeCost(context, summary, getHostName(kernel.op)));
   changes.push_back({kernel.op, costAttrName, general});
   addLoops(kernel.op, cost, summary.root);
   addToTable(kernel, general);
@@ -285,8 +286,7 @@ SmallVector<NamedAttribute> tilecast::getCompiledCosts(ModuleOp module) {
     for (NamedAttribute entry : table)
       if (auto stored =
               expectedToOptional(StoredCost::decode(entry.getValue())))
-        if (binaries.contains(stored->module) &&
-            isa<CostAttr, DictionaryAttr>(stored->cost))
+        if (binaries.contains(stored->module) && getCostFields(stored->cost))
           entries.push_back(entry);
   return entries;
 }

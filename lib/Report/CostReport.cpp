@@ -44,12 +44,14 @@ static CostFigures getFigures(const cost::Kernel &tree) {
 static CostReport getReport(const KernelRef &kernel, const cost::Kernel &tree,
                             ArrayRef<SiteGroup> sites) {
   CostReport report{getFigures(tree), getLocation(kernel.op)};
+  report.argumentsOf = getHostName(kernel.op);
   for (const SiteGroup &site : sites) {
     // A site that gives nothing would only repeat the kernel's cost.
     if (site.binding.given.empty())
       continue;
     SiteReport added{getFigures(cost::specialize(tree, site.binding))};
     llvm::transform(site.ops, std::back_inserter(added.locations), getLocation);
+    added.argumentsOf = report.argumentsOf;
     report.sites.push_back(std::move(added));
   }
   return report;
@@ -61,14 +63,15 @@ tilecast::computeCostReports(ModuleOp module, StringRef only) {
   for (NamedAttribute entry : getCompiledCosts(module)) {
     if (!only.empty() && entry.getName() != only)
       continue;
-    llvm::Expected<cost::Summary> summary =
-        decodeCost(cantFail(StoredCost::decode(entry.getValue())).cost);
+    Attribute stored = cantFail(StoredCost::decode(entry.getValue())).cost;
+    llvm::Expected<cost::Summary> summary = decodeCost(stored);
     if (!summary)
       return emitError(module.getLoc()) << toString(summary.takeError());
     CostReport &report = reports.emplace_back();
     report.summary = std::move(*summary);
     report.formulas = cost::computeLaunchCounts(report.summary);
     report.summary.name = entry.getName().str();
+    report.argumentsOf = getArgumentsOf(stored);
     report.isStored = true;
   }
 
@@ -128,9 +131,9 @@ static json::Object toJsonCounts(MLIRContext *context,
 
 static json::Object toJsonCost(MLIRContext *context,
                                const CostFigures &figures) {
-  const auto &[summary, formulas, totals] = figures;
+  const auto &[summary, formulas, totals, argumentsOf] = figures;
   json::Value fields =
-      toJsonValue(encodeCost(context, summary, Locations::Write));
+      toJsonValue(encodeCost(context, summary, argumentsOf, Locations::Write));
   json::Object object = std::move(*fields.getAsObject());
   for (StringRef list : {"parameters", "unknowns", "assumptions"})
     object.try_emplace(list, json::Array());

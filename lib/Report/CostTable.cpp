@@ -26,9 +26,11 @@ static StringRef describe(Certainty certainty) {
   return certainty == Certainty::UpperBound ? "an upper bound" : "an estimate";
 }
 
-static std::string describe(const cost::Parameter &parameter) {
+static std::string describe(const cost::Parameter &parameter, StringRef host) {
   using Source = cost::Parameter::Source;
-  unsigned argument = parameter.argument;
+  std::string argument = utostr(parameter.argument);
+  if (!host.empty())
+    argument += " of @" + host.str();
   uint64_t position = parameter.position;
   switch (parameter.source) {
   case Source::Argument:
@@ -236,7 +238,8 @@ void TablePrinter::printSymbols() {
     // The launch's sizes have just been shown.
     if (parameter.source != cost::Parameter::Source::Grid &&
         parameter.source != cost::Parameter::Source::Block)
-      rows.emplace_back(parameter.symbol.getName(), describe(parameter));
+      rows.emplace_back(parameter.symbol.getName(),
+                        describe(parameter, report.argumentsOf));
   for (const cost::Unknown &unknown : summary.unknowns) {
     std::string line = getLine(unknown.location);
     rows.emplace_back(unknown.symbol.getName(),

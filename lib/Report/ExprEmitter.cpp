@@ -165,8 +165,11 @@ ExprEmitter::Number ExprEmitter::emitPolynomial(std::vector<Product> terms) {
     Number factor = atoms.at(*commonest);
     bool isAlone = with.size() == 1 && with.front().factors.empty() &&
                    with.front().coefficient == 1;
-    addToTotal(isAlone ? factor
-                       : multiply(emitPolynomial(std::move(with)), factor));
+    if (!isAlone) {
+      Number rest = emitPolynomial(std::move(with));
+      factor = multiply(rest, factor);
+    }
+    addToTotal(factor);
   }
   return total ? *total : getConstant(0);
 }

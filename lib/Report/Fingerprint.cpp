@@ -30,7 +30,8 @@ uint64_t Fingerprinter::hashText(T printable) {
 /// The place that a `gpu.launch` gives this id or size among its arguments.
 static std::optional<unsigned> getLaunchArgumentNumber(Operation *op) {
   auto at = [](unsigned first) {
-    return [=](auto id) { return first + llvm::to_underlying(id.getDimension()); };
+    return
+        [=](auto id) { return first + llvm::to_underlying(id.getDimension()); };
   };
   return llvm::TypeSwitch<Operation *, std::optional<unsigned>>(op)
       .Case<gpu::BlockIdOp>(at(0))

@@ -7,11 +7,13 @@
 
 #include "Sites.h"
 
+#include "mlir/Interfaces/FunctionInterfaces.h"
+
 using namespace mlir;
 using namespace tilecast;
 
-static SmallVector<SiteGroup, 1> groupSites(const cost::Kernel &kernel,
-                                            ArrayRef<const LaunchSite *> sites) {
+static SmallVector<SiteGroup, 1>
+groupSites(const cost::Kernel &kernel, ArrayRef<const LaunchSite *> sites) {
   SmallVector<SiteGroup, 1> groups;
   llvm::StringMap<size_t> groupOfLaunch;
   for (const LaunchSite *site : sites) {
@@ -30,6 +32,13 @@ static SmallVector<SiteGroup, 1> groupSites(const cost::Kernel &kernel,
     groups[entry->second].ops.push_back(site->op);
   }
   return groups;
+}
+
+StringRef tilecast::getHostName(Operation *kernel) {
+  if (isa<FunctionOpInterface>(kernel))
+    return "";
+  auto host = kernel->getParentOfType<FunctionOpInterface>();
+  return host ? host.getName() : "";
 }
 
 LogicalResult tilecast::forEachKernelCost(

@@ -19,6 +19,10 @@ struct SiteGroup {
   cost::Binding binding;
 };
 
+/// For a `gpu.launch`, the name of the function around it, whose arguments its
+/// symbols stand for. Empty for a kernel function.
+llvm::StringRef getHostName(mlir::Operation *kernel);
+
 /// Calls `visit` on each of `kernels`, with its cost and its launches under
 /// `root`. A launch that contradicts its kernel is left out, with a warning.
 llvm::LogicalResult forEachKernelCost(

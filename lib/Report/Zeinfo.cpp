@@ -62,9 +62,9 @@ static Expr forFirstThread(const Expr &expr) {
 namespace {
 class KernelWriter {
 public:
-  KernelWriter(const cost::Summary &summary,
-               function_ref<void(const Twine &)> warn)
-      : summary(summary), warnOfKernel(warn) {}
+  KernelWriter(const CostReport &report, function_ref<void(const Twine &)> warn)
+      : summary(report.summary), argumentsOf(report.argumentsOf),
+        warnOfKernel(warn) {}
 
   void print(raw_ostream &os);
 
@@ -90,6 +90,7 @@ private:
   }
 
   const cost::Summary &summary;
+  StringRef argumentsOf;
   function_ref<void(const Twine &)> warnOfKernel;
   StringSet<> warned;
   SmallVector<const Parameter *> symbols;
@@ -201,6 +202,9 @@ void KernelWriter::print(raw_ostream &os) {
          " is not known: " + unknown.reason);
   costs.emplace_back();
   addNode(summary.root, 0, 1);
+  if (!symbols.empty() && !argumentsOf.empty())
+    warn("argNo counts the arguments of @" + argumentsOf +
+         ", not the kernel's; outline the kernel first");
 
   os << "  - name: \"" << yaml::escape(summary.name) << "\"\n";
   if (!symbols.empty())
@@ -239,6 +243,6 @@ void tilecast::printZeinfo(raw_ostream &os, ArrayRef<CostReport> reports,
   std::string text;
   raw_string_ostream kernels(text);
   for (const CostReport &report : reports)
-    KernelWriter(report.summary, warn).print(kernels);
+    KernelWriter(report, warn).print(kernels);
   os << "kernels_cost_info:\n" << text;
 }

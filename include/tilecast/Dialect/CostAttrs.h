@@ -35,14 +35,25 @@ mlir::Attribute encodeExpr(mlir::MLIRContext *context, const sym::Expr &expr);
 /// same kernel has the same attribute wherever it stands.
 enum class Locations : bool { Omit, Write };
 
-/// The fields of a `CostAttr`. They do not hold the kernel's name.
+/// The fields of a `CostAttr`. They do not hold the kernel's name. For a
+/// `gpu.launch`, `argumentsOf` names the function around it.
 mlir::DictionaryAttr encodeCost(mlir::MLIRContext *context,
                                 const cost::Summary &summary,
+                                llvm::StringRef argumentsOf = "",
                                 Locations locations = Locations::Omit);
 
 /// The entry of `tilecast.loops` for `loop`.
 mlir::DictionaryAttr encodeLoop(mlir::MLIRContext *context,
-                                const cost::SummaryNode &loop);
+                                const cost::SummaryNode &loop,
+                                llvm::StringRef argumentsOf = "");
+
+/// The fields of a cost in either form; null for any other attribute.
+mlir::DictionaryAttr getCostFields(mlir::Attribute cost);
+
+/// The host function whose arguments the symbols of `cost` stand for, or empty
+/// if they are the kernel's own. Outlining orders a kernel's arguments anew, so
+/// a cost that names a function must never be bound to a launch's operands.
+llvm::StringRef getArgumentsOf(mlir::Attribute cost);
 
 /// Reads a `CostAttr`, or the dictionary of its fields.
 llvm::Expected<cost::Summary> decodeCost(mlir::Attribute attribute);

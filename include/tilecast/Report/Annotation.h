@@ -40,8 +40,8 @@ void stripAttributes(mlir::Operation *root);
 /// Hashes kernel bodies, so that a stored cost can be told from a stale one.
 ///
 /// A fingerprint covers the ops, types, attributes and data flow of the body,
-/// but not its locations or the functions that it calls. It is the same on every
-/// run, and a `gpu.launch` keeps it when its constants are sunk and it is
+/// but not its locations or the functions that it calls. It is the same on
+/// every run, and a `gpu.launch` keeps it when its constants are sunk and it is
 /// outlined.
 class Fingerprinter {
 public:

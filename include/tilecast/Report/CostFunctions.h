@@ -22,8 +22,8 @@ inline constexpr llvm::StringLiteral nameAttrName = "tilecast.name";
 ///
 /// The arguments for a kernel function are the grid's three sizes, the block's
 /// three, and the kernel's own arguments. Those for a `gpu.launch` are the ones
-/// of the function around it. Then comes an `i64` for each value that the totals
-/// need and those do not give, such as one in device memory.
+/// of the function around it. Then comes an `i64` for each value that the
+/// totals need and those do not give, such as one in device memory.
 ///
 /// A declaration of the function gets its body, and an earlier cost function is
 /// replaced. On failure there is an error, and the IR is as it was.

@@ -20,6 +20,9 @@ struct CostFigures {
   cost::Counts formulas;
   /// Their values, if every size that they need is known.
   std::optional<cost::Totals> totals;
+  /// The host function whose arguments the symbols stand for, if they are not
+  /// the kernel's own.
+  std::string argumentsOf;
 
   /// That of the least certain figure.
   cost::Certainty getCertainty() const;
