@@ -5,6 +5,7 @@ from . import (
     contractions,
     convolutions,
     irregular,
+    learning,
     maps,
     matmuls,
     micro_compute,
@@ -12,12 +13,13 @@ from . import (
     movement,
     random_programs,
     reductions,
+    scientific,
     stencils,
 )
 
 _MODULES = (
     *(micro_memory, micro_compute, maps, reductions, matmuls, contractions),
-    *(convolutions, stencils, movement, irregular),
+    *(convolutions, stencils, movement, irregular, learning, scientific),
 )
 
 FAMILIES = [

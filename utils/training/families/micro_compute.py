@@ -18,7 +18,7 @@ STEPS: dict[str, tuple[str, Callable[[Value, Value], Value]]] = {
     "fma": (F32, lambda x, y: x * 0.5 + y),
     "max": (F32, lambda x, y: (y - x).max(x)),
     "select": (F32, lambda x, y: (x > y).select(x - y, x + 1)),
-    "divide": (F32, lambda x, y: y / x),
+    "divide": (F32, lambda x, y: y / (x + y)),
     "sqrt": (F32, lambda x, y: (x + y).math("sqrt")),
     "rsqrt": (F32, lambda x, y: (x + y).math("rsqrt")),
     "exp": (F32, lambda x, y: (-x).math("exp")),
