@@ -125,10 +125,10 @@ static Edges takeEdges(Edges &edges, Block *target) {
 }
 
 static Expr isAnyTaken(const Edges &edges) {
-  SmallVector<Expr, 2> conditions;
+  sym::Accumulator taken;
   for (const Edge &edge : edges)
-    conditions.push_back(edge.condition);
-  return sym::isNonNegative(addUp(conditions) - 1);
+    taken.add(edge.condition);
+  return sym::isNonNegative(taken.getSum() - 1);
 }
 
 LogicalResult GraphWalker::findChildren() {
@@ -216,7 +216,7 @@ Edges GraphWalker::getEdges(Operation *terminator) {
 
 Edges GraphWalker::walkSide(Operation *op, cost::Branch &branch, bool isTaken,
                             const Edges &incoming) {
-  constexpr unsigned maxConditionSize = 1024;
+  constexpr unsigned maxConditionSize = 256;
   Block *target = incoming.front().target;
   Edges edges;
   tree.fillBranch(op, branch, isTaken, [&] {

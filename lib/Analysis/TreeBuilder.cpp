@@ -22,13 +22,6 @@ static constexpr unsigned maxNesting = 1024;
 static constexpr int64_t defaultTrips = 16;
 static constexpr int64_t defaultUnknownCycles = 16;
 
-Expr analysis::addUp(ArrayRef<Expr> values) {
-  if (values.size() < 2)
-    return values.empty() ? 0 : values.front();
-  size_t half = values.size() / 2;
-  return addUp(values.take_front(half)) + addUp(values.drop_front(half));
-}
-
 KernelCost TreeBuilder::finish() {
   std::set<std::tuple<uint64_t, std::optional<int64_t>, unsigned>> seen;
   for (const PremiseNode &node : premises) {
@@ -306,10 +299,13 @@ SmallVector<Expr> TreeBuilder::getCaseConditions(Operation *op,
   // Of two cases with one value, the first is taken.
   std::unordered_set<Expr, sym::Hash> seen;
   SmallVector<Expr> conditions;
-  for (const Expr &value : values)
+  sym::Accumulator anyCase;
+  for (const Expr &value : values) {
     conditions.push_back(
         seen.insert(value).second ? sym::isEqual(selector, value) : 0);
-  conditions.push_back(sym::logicalNot(addUp(conditions)));
+    anyCase.add(conditions.back());
+  }
+  conditions.push_back(sym::logicalNot(anyCase.getSum()));
   commitPremises();
   return conditions;
 }

@@ -10,6 +10,7 @@
 
 #include "mlir/IR/Operation.h"
 #include "tilecast/Analysis/KernelCost.h"
+#include "tilecast/Symbolic/Accumulator.h"
 #include "llvm/ADT/StringMap.h"
 
 namespace tilecast::analysis {
@@ -26,9 +27,6 @@ using Premise = unsigned;
 inline bool hasData(const Expr &expr) {
   return expr.dependsOn(SymbolKind::Data);
 }
-
-/// The sum of many expressions, in less than quadratic time.
-Expr addUp(llvm::ArrayRef<Expr> values);
 
 /// What `tilecast.expected_taken` on an op says of one of its branches.
 enum class Hint : uint8_t { ThisSide, OtherSide, Nothing };

@@ -177,11 +177,11 @@ Counts cost::computeOwnCounts(const Body &body, const Signature &kernel) {
   return counts;
 }
 
-static void addLaunchCounts(Counts &total, const Kernel &kernel,
+static void addLaunchCounts(CountsSum &total, const Kernel &kernel,
                             const Body &body, const Place &place) {
   if (isEmpty(body) || place.guard.isZero())
     return;
-  addRuns(total, place, computeOwnCounts(body, kernel));
+  total.add(place, computeOwnCounts(body, kernel));
   for (const Item &item : body.items) {
     if (const auto *loop = std::get_if<Loop>(&item)) {
       addLaunchCounts(total, kernel, loop->body,
@@ -197,7 +197,7 @@ static void addLaunchCounts(Counts &total, const Kernel &kernel,
 }
 
 Counts cost::computeLaunchCounts(const Kernel &kernel) {
-  Counts total;
+  CountsSum total;
   addLaunchCounts(total, kernel, kernel.body, {kernel.getThreadLoops()});
-  return total;
+  return total.get();
 }

@@ -27,21 +27,28 @@ Expr cost::getOtherwise(const Expr &condition, const Expr &chance) {
   return chance == 1 ? sym::logicalNot(condition) : 1 - condition * chance;
 }
 
-void cost::addRuns(Counts &total, const Expr &runs, const Counts &own) {
+Counts CountsSum::get() const {
+  Counts counts;
   for (Metric metric : getMetrics())
-    if (!own[metric].isZero())
-      total[metric] += runs * own[metric];
+    counts[metric] = sums[metric].getSum();
+  return counts;
 }
 
-void cost::addRuns(Counts &total, const Place &place, const Counts &own) {
+void CountsSum::add(const Expr &runs, const Counts &own) {
+  for (Metric metric : getMetrics())
+    if (!own[metric].isZero())
+      sums[metric].add(runs * own[metric]);
+}
+
+void CountsSum::add(const Place &place, const Counts &own) {
   std::optional<Expr> runs;
   for (Metric metric : getMetrics()) {
     if (own[metric].dependsOn(sym::SymbolKind::Index)) {
-      total[metric] += place.within(own[metric]).countRuns();
+      sums[metric].add(place.within(own[metric]).countRuns());
     } else if (!own[metric].isZero()) {
       if (!runs)
         runs = place.countRuns();
-      total[metric] += *runs * own[metric];
+      sums[metric].add(*runs * own[metric]);
     }
   }
 }

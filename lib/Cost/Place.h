@@ -9,6 +9,7 @@
 #define TILECAST_LIB_COST_PLACE_H
 
 #include "tilecast/Cost/Counts.h"
+#include "tilecast/Symbolic/Accumulator.h"
 
 namespace tilecast::cost {
 
@@ -34,11 +35,17 @@ inline bool isEmpty(const Body &body) {
   return body.items.empty() && body.indexOps == 0;
 }
 
-/// Adds `runs * own` to `total`.
-void addRuns(Counts &total, const Expr &runs, const Counts &own);
+/// A running sum of counts.
+class CountsSum {
+public:
+  void add(const Expr &runs, const Counts &own);
+  /// Adds `own`, which may depend on thread ids, for each run at `place`.
+  void add(const Place &place, const Counts &own);
+  Counts get() const;
 
-/// Adds `own`, which may depend on thread ids, for each run at `place`.
-void addRuns(Counts &total, const Place &place, const Counts &own);
+private:
+  PerMetric<sym::Accumulator> sums;
+};
 
 /// Puts values into the expressions of a tree. The ids and loop counters get
 /// the narrower ranges that follow, so that guards and wraps simplify away.

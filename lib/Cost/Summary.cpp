@@ -29,6 +29,11 @@ static bool dependsOnLoop(const Expr &expr, ArrayRef<sym::Iteration> loops) {
   });
 }
 
+static void addRuns(Counts &total, const Expr &runs, const Counts &own) {
+  for (Metric metric : getMetrics())
+    total[metric] += runs * own[metric];
+}
+
 /// Makes `child` part of `parent`, as a node of its own only if that tells the
 /// reader something.
 static void addChild(SummaryNode &parent, SummaryNode child) {
@@ -173,19 +178,19 @@ forEachNode(const SummaryNode &node, const Expr &parentRuns,
 }
 
 Counts cost::computeThreadCounts(const Summary &summary) {
-  Counts total;
+  CountsSum total;
   forEachNode(summary.root, 1, [&](const SummaryNode &node, const Expr &runs) {
-    addRuns(total, runs, node.own);
+    total.add(runs, node.own);
   });
-  return total;
+  return total.get();
 }
 
 Counts cost::computeLaunchCounts(const Summary &summary) {
-  Counts total;
+  CountsSum total;
   forEachNode(summary.root, 1, [&](const SummaryNode &node, const Expr &runs) {
-    addRuns(total, Place{summary.getThreadLoops(), runs}, node.own);
+    total.add(Place{summary.getThreadLoops(), runs}, node.own);
   });
-  return total;
+  return total.get();
 }
 
 Certainty cost::getCertainty(const Summary &summary) {

@@ -25,7 +25,7 @@ using namespace tilecast;
 using namespace tilecast::sym;
 using namespace tilecast::sym::detail;
 
-static constexpr unsigned maxDepth = 300;
+static constexpr unsigned maxDepth = 1500;
 static constexpr uint64_t maxSize = 1000000;
 static constexpr unsigned maxPower = 64;
 /// Bounds the digits that nested powers of a constant can reach.

@@ -151,7 +151,9 @@ Rational sym::estimateSums(const Expr &expr) {
     return expr.getConstantTerm();
   // Each sample follows one path through the nested sums. Each sum on the path
   // steps by its own irrational, so that the paths spread in all dimensions.
-  constexpr int64_t numSamples = 1024;
+  constexpr int64_t effort = int64_t{1} << 20;
+  int64_t numSamples =
+      std::clamp<int64_t>(effort / expr.getSize() / expr.getSize(), 4, 1024);
   constexpr int64_t resolution = int64_t{1} << 52;
   Rational total;
   for (int64_t sample = 1; sample <= numSamples; ++sample) {

@@ -39,6 +39,13 @@ bool SumProblem::isConcrete() const {
          });
 }
 
+int64_t SumProblem::getSize() const {
+  int64_t size = weight.getSize();
+  for (const Expr &constraint : constraints)
+    size += constraint.getSize();
+  return size;
+}
+
 std::optional<Integer> SumProblem::countPoints() const {
   Integer points(1);
   for (const Variable &variable : variables) {

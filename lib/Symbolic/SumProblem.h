@@ -36,6 +36,8 @@ struct SumProblem {
   bool hasOnlyVariables(const Expr &expr) const;
   /// Whether nothing but the variables is symbolic.
   bool isConcrete() const;
+  /// The atoms in the weight and the constraints.
+  int64_t getSize() const;
   /// The number of points in the box of the extents, if they are constants.
   std::optional<Integer> countPoints() const;
 

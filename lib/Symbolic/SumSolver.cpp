@@ -38,6 +38,9 @@ static constexpr int64_t enumerationBudget = int64_t{1} << 27;
 /// its cases stay in the result for a reader to see.
 static constexpr int concreteBudget = 6000;
 static constexpr int symbolicBudget = 40;
+/// The atoms that one sum may rewrite, over all its steps.
+static constexpr int64_t concreteWork = 4000000;
+static constexpr int64_t symbolicWork = 20000;
 static constexpr unsigned maxDegree = 16;
 static constexpr unsigned maxWeightSize = 2000;
 static constexpr unsigned maxDepth = 200;
@@ -278,18 +281,20 @@ namespace {
 class Solver {
 public:
   explicit Solver(bool isConcrete)
-      : problemsLeft(isConcrete ? concreteBudget : symbolicBudget) {}
+      : problemsLeft(isConcrete ? concreteBudget : symbolicBudget),
+        workLeft(isConcrete ? concreteWork : symbolicWork) {}
 
   std::optional<Expr> solve(SumProblem problem);
+  std::optional<Expr> tryEnumerate(const SumProblem &problem, int64_t limit);
 
 private:
   std::optional<Expr> solveConnected(SumProblem problem);
   std::optional<Expr> solveEach(ArrayRef<SumProblem> problems);
   std::optional<Expr> solveByOuterVariable(SumProblem problem);
-  std::optional<Expr> tryEnumerate(const SumProblem &problem, int64_t limit);
   bool splitByResidue(SumProblem &problem, bool onlyEvenly);
 
   int problemsLeft;
+  int64_t workLeft;
   int64_t enumerationLeft = enumerationBudget;
   unsigned depth = 0;
   unsigned numFreshNames = 0;
@@ -300,6 +305,12 @@ std::optional<Expr> Solver::solve(SumProblem problem) {
   Expr outside = 1;
   unsigned tighteningsLeft = 16 * problem.variables.size();
   do {
+    // Constraints are compared in pairs, and tried for each variable.
+    auto parts = static_cast<int64_t>(problem.variables.size() +
+                                      problem.constraints.size());
+    workLeft -= problem.getSize() * (parts + 1);
+    if (workLeft < 0)
+      return std::nullopt;
     outside *= problem.normalize();
     if (outside.isZero() || problem.variables.empty())
       return outside;
@@ -337,10 +348,7 @@ std::optional<Expr> Solver::tryEnumerate(const SumProblem &problem,
   std::optional<Integer> points = problem.countPoints();
   if (!points || *points > limit || !problem.isConcrete())
     return std::nullopt;
-  int64_t size = problem.weight.getSize() + 1;
-  for (const Expr &constraint : problem.constraints)
-    size += constraint.getSize();
-  int64_t effort = static_cast<int64_t>(*points) * size;
+  int64_t effort = static_cast<int64_t>(*points) * (problem.getSize() + 1);
   if (effort > enumerationLeft)
     return std::nullopt;
   enumerationLeft -= effort;
@@ -501,6 +509,13 @@ std::optional<Expr> Solver::solveByOuterVariable(SumProblem problem) {
 }
 
 std::optional<Expr> sym::detail::solve(SumProblem problem) {
-  Solver solver(problem.isConcrete());
-  return solver.solve(std::move(problem));
+  // A closed form of more than this would be of no use to a reader.
+  constexpr int64_t maxSymbolicSize = 100;
+  bool isConcrete = problem.isConcrete();
+  if (!isConcrete && problem.getSize() > maxSymbolicSize)
+    return std::nullopt;
+  Solver solver(isConcrete);
+  if (std::optional<Expr> sum = solver.solve(problem))
+    return sum;
+  return Solver(isConcrete).tryEnumerate(problem, enumerationBudget);
 }
