@@ -12,6 +12,9 @@ import subprocess
 import sys
 from pathlib import Path
 
+# How the names of the unknowns start that stand for an op, and not for data.
+UNKNOWN_OPS = ("op.", "call.", "recursion.")
+
 
 def run(command: list[str | Path], text: str = "") -> str:
     """Returns the output of one of Tilecast's tools; raises if it fails."""
@@ -58,7 +61,7 @@ def main() -> int:
             failures += 1
             continue
         for kernel in map(json.loads, report.splitlines()):
-            names = {u["name"] for u in kernel["unknowns"] if u["name"].startswith("op.")}
+            names = {u["name"] for u in kernel["unknowns"] if u["name"].startswith(UNKNOWN_OPS)}
             unknown_ops.update(names)
             kernels += 1
             known += not names
