@@ -216,10 +216,14 @@ void Counter::checkAssumptions() {
     if (noteMissing(assumption.value))
       continue;
     doubtEverything();
-    std::string caveat =
-        formatv("{0} may leave the range from {1} to {2}", original.value,
-                original.range.min.value_or(INT64_MIN),
-                original.range.max.value_or(INT64_MAX));
+    auto [least, most] = original.range;
+    std::string caveat = original.value.str();
+    if (least && least == most)
+      caveat += formatv(" is not always {0}", *least);
+    else if (least >= 0 && most.value_or(INT64_MAX) == INT64_MAX)
+      caveat += formatv(" may be below {0}", least.value_or(0));
+    else
+      caveat += " may overflow its type";
     if (original.location.line != 0)
       caveat += formatv(" (line {0})", original.location.line);
     caveats.insert(caveat);

@@ -75,6 +75,21 @@ TEST(Totals, OnlyTheCountsUnderAGuessAreInexact) {
             computeLaunchCounts(kernel));
 }
 
+TEST(Totals, APremiseIsCheckedWhereItIsNeeded) {
+  Kernel kernel = makeKernel(32, Step{{Work{WorkKind::FloatAdd}}});
+  Expr thread = kernel.getThreadId(0);
+  kernel.assumptions = {{thread - 1, sym::Range::atLeast(0)},
+                        {thread * 8, {-128, 127}},
+                        {thread, {3, 3}}};
+  EXPECT_THAT(getTotals(kernel).caveats,
+              ElementsAre("8*thread_id.x may overflow its type",
+                          "thread_id.x - 1 may be below 0",
+                          "thread_id.x is not always 3"));
+  for (Assumption &assumption : kernel.assumptions)
+    assumption.guard = sym::isEqual(thread, 3);
+  EXPECT_TRUE(getTotals(kernel).isExact());
+}
+
 TEST(Specialize, KeepsWhatTheLaunchDoesNotGive) {
   sym::Symbol n = sym::getSymbol("n");
   sym::Symbol m = sym::getSymbol("m");
