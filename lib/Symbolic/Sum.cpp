@@ -78,9 +78,9 @@ Expr sym::sumOver(ArrayRef<Iteration> nest, const Expr &summand) {
     std::optional<Expr> sum = solve(problem);
     if (sum)
       total += fixed * *sum;
-    // What is both open and huge is better said as the loops themselves.
-    constexpr unsigned maxOpenSize = 500;
-    if (!sum || (hasOpenSum(total) && total.getSize() > maxOpenSize)) {
+    // What is huge is better said as the loops themselves.
+    unsigned maxSize = hasOpenSum(total) ? 200 : 600;
+    if (!sum || total.getSize() > maxSize + summand.getSize()) {
       total = summand;
       for (const Iteration &iteration : reverse(nest))
         total = apply(AtomKind::Sum, {iteration.index, iteration.count, total});

@@ -251,6 +251,16 @@ bool SumProblem::mergeVariables() {
   return false;
 }
 
+/// Whether the range of `expr` owes nothing to that of a parameter.
+static bool isAmongConstantExtents(const SumProblem &problem,
+                                   const Expr &expr) {
+  return problem.hasOnlyVariables(expr) &&
+         none_of(problem.variables, [&](const Variable &variable) {
+           return variable.extent && !variable.extent->isConstant() &&
+                  expr.dependsOn(variable.symbol);
+         });
+}
+
 bool SumProblem::tightenExtent() {
   for (auto [position, variable] : llvm::enumerate(variables)) {
     if (variable.extent && !variable.extent->isConstant())
@@ -267,7 +277,7 @@ bool SumProblem::tightenExtent() {
       auto parts = getCoefficients(constraint, variable.symbol);
       // The widest that a parameter can be makes a useless extent.
       if (!parts || parts->size() != 2 ||
-          (!variable.extent && !hasOnlyVariables(constraint)))
+          (!variable.extent && !isAmongConstantExtents(*this, constraint)))
         continue;
       std::optional<int64_t> slope = (*parts)[1].getRange().max;
       std::optional<Rational> most = (*parts)[0].getRange().max;

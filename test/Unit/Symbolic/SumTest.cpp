@@ -82,6 +82,16 @@ TEST(Sum, StaysOpenWithoutAClosedFormAndClosesLater) {
   EXPECT_EQ(closeSums(open.substitute(symbol("n"), 5)), 8);
 }
 
+TEST(Sum, AnOpenSumRunsToAParameterAndNotToItsRange) {
+  Symbol size = getSymbol("s", SymbolKind::Parameter, {1, 1000000000});
+  Symbol i = getIndexBelow("i", size);
+  Symbol j = symbol("j");
+  Expr open = sumOver({{i, size}, {j, 2 * Expr(i)}}, bitAnd(i, 3 * Expr(j)));
+  EXPECT_EQ(open.str().find("999999"), std::string::npos) << open;
+  // The terms are 0 and 1 for i = 1, and 0, 2, 2 and 0 for i = 2.
+  EXPECT_EQ(closeSums(open.substitute(size, 3)), 5);
+}
+
 TEST(Sum, EstimatesWhatIsTooLargeToEnumerate) {
   Expr open = sum({"2^50"}, "[and(i, 3*i) >= 2^48]");
   ASSERT_TRUE(hasOpenSum(open));
