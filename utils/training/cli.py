@@ -75,7 +75,7 @@ def merge_by_family(workloads: dict[str, Workload]) -> dict[str, Workload]:
 
 def run_list(args: argparse.Namespace) -> None:
     """Lists the families."""
-    row = "{:22}{:18}{:>8}{:>10}{:>10}".format
+    row = "{:26}{:18}{:>8}{:>10}{:>10}".format
     print(row("family", "group", "kernels", "problems", "launches"))
     counts = []
     for name, workload in merge_by_family(generate(args)).items():
