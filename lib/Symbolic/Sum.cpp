@@ -76,16 +76,13 @@ Expr sym::sumOver(ArrayRef<Iteration> nest, const Expr &summand) {
   for (const auto &[varying, fixed] : groups) {
     problem.weight = varying;
     std::optional<Expr> sum = solve(problem);
-    if (sum)
-      total += fixed * *sum;
-    // What is huge is better said as the loops themselves.
-    unsigned maxSize = hasOpenSum(total) ? 200 : 600;
-    if (!sum || total.getSize() > maxSize + summand.getSize()) {
+    if (!sum) {
       total = summand;
       for (const Iteration &iteration : reverse(nest))
         total = apply(AtomKind::Sum, {iteration.index, iteration.count, total});
       return total;
     }
+    total += fixed * *sum;
   }
   return total;
 }

@@ -280,9 +280,7 @@ static SmallVector<Case, 2> getCases(const Atom &atom) {
 namespace {
 class Solver {
 public:
-  explicit Solver(bool isConcrete)
-      : problemsLeft(isConcrete ? concreteBudget : symbolicBudget),
-        workLeft(isConcrete ? concreteWork : symbolicWork) {}
+  Solver(int problems, int64_t work) : problemsLeft(problems), workLeft(work) {}
 
   std::optional<Expr> solve(SumProblem problem);
   std::optional<Expr> tryEnumerate(const SumProblem &problem, int64_t limit);
@@ -509,13 +507,21 @@ std::optional<Expr> Solver::solveByOuterVariable(SumProblem problem) {
 }
 
 std::optional<Expr> sym::detail::solve(SumProblem problem) {
-  // A closed form of more than this would be of no use to a reader.
-  constexpr int64_t maxSymbolicSize = 100;
-  bool isConcrete = problem.isConcrete();
-  if (!isConcrete && problem.getSize() > maxSymbolicSize)
+  if (problem.isConcrete()) {
+    if (auto sum = Solver(concreteBudget, concreteWork).solve(problem))
+      return sum;
+    return Solver(0, 0).tryEnumerate(problem, enumerationBudget);
+  }
+  // A form that is too long for a reader gives way to one without cases, which
+  // leaves its shortest index open, and that to the loops themselves.
+  constexpr int64_t maxProblemSize = 100;
+  constexpr unsigned maxResultSize = 300;
+  if (problem.getSize() > maxProblemSize)
     return std::nullopt;
-  Solver solver(isConcrete);
-  if (std::optional<Expr> sum = solver.solve(problem))
-    return sum;
-  return Solver(isConcrete).tryEnumerate(problem, enumerationBudget);
+  for (int budget : {symbolicBudget, 0}) {
+    std::optional<Expr> sum = Solver(budget, symbolicWork).solve(problem);
+    if (sum && sum->getSize() <= maxResultSize)
+      return sum;
+  }
+  return std::nullopt;
 }
