@@ -80,6 +80,15 @@ function(add_tilecast_executable name)
   tilecast_use_headers(${name} ${ARG_MLIR})
 endfunction()
 
+# add_tilecast_tool(<name> <source>... [USES <Name>...])
+#
+# Defines an executable that loads dialect plugins. They share its Tilecast, so
+# that one which has a copy of its own does not define a second dialect.
+function(add_tilecast_tool name)
+  add_tilecast_executable(${name} ${ARGN} MLIR)
+  set_target_properties(${name} PROPERTIES ENABLE_EXPORTS ON DEFINE_SYMBOL "")
+endfunction()
+
 # add_tilecast_unittest(<Name> <source>... [MLIR] [USES <Name>...])
 function(add_tilecast_unittest name)
   set(target Tilecast${name}Tests)

@@ -46,6 +46,29 @@ static bool lacksConversion(Operation *op) {
 }
 
 namespace {
+struct NumberGlobalSpacePass
+    : PassWrapper<NumberGlobalSpacePass, OperationPass<>> {
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(NumberGlobalSpacePass)
+
+  void runOnOperation() override {
+    AttrTypeReplacer replacer;
+    replacer.addReplacement([](gpu::AddressSpaceAttr space) -> Attribute {
+      if (space.getValue() != gpu::AddressSpace::Global)
+        return space;
+      return Builder(space.getContext())
+          .getI64IntegerAttr(
+              llvm::to_underlying(NVVM::NVVMMemorySpace::Global));
+    });
+    // Only types change: an op's own attribute of this kind must stay one.
+    AttrTypeReplacer inTypes;
+    inTypes.addReplacement(
+        [&](BaseMemRefType type) { return replacer.replace(Type(type)); });
+    inTypes.recursivelyReplaceElementsIn(getOperation(), /*replaceAttrs=*/true,
+                                         /*replaceLocs=*/false,
+                                         /*replaceTypes=*/true);
+  }
+};
+
 struct RejectNestedLaunchesPass
     : PassWrapper<RejectNestedLaunchesPass, OperationPass<>> {
   MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(RejectNestedLaunchesPass)
@@ -143,6 +166,10 @@ struct CheckLoweredPass : PassWrapper<CheckLoweredPass, OperationPass<>> {
   }
 };
 } // namespace
+
+std::unique_ptr<Pass> tilecast::createNumberGlobalSpacePass() {
+  return std::make_unique<NumberGlobalSpacePass>();
+}
 
 std::unique_ptr<Pass> tilecast::createRejectNestedLaunchesPass() {
   return std::make_unique<RejectNestedLaunchesPass>();

@@ -23,6 +23,9 @@ std::unique_ptr<mlir::Pass> createRejectNestedLaunchesPass();
 /// asynchronous forms lower.
 std::unique_ptr<mlir::Pass> createAddAsyncTokensPass();
 
+/// Spells the global memory space as a number, which host code can lower.
+std::unique_ptr<mlir::Pass> createNumberGlobalSpacePass();
+
 /// Expands the vector ops that have no conversion to LLVM, and no others.
 std::unique_ptr<mlir::Pass> createLowerVectorOpsPass();
 

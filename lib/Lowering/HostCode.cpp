@@ -52,6 +52,18 @@ static bool reachesKernel(Value buffer) {
                       llvm::IsaPred<gpu::LaunchFuncOp>);
 }
 
+/// Whether a kernel may be given memory that only the host reaches.
+static bool needsManagedBuffers(ModuleOp module) {
+  if (collectHostOps<gpu::LaunchFuncOp>(module).empty() ||
+      !collectHostOps<gpu::HostRegisterOp>(module).empty())
+    return false;
+  return llvm::any_of(collectHostOps<Operation *>(module), [](Operation *op) {
+    return isa<memref::AllocOp, memref::AllocaOp, memref::GetGlobalOp>(op) &&
+           llvm::any_of(collectAccessors(op->getResult(0)),
+                        llvm::IsaPred<gpu::LaunchFuncOp, func::CallOp>);
+  });
+}
+
 /// Whether nothing frees `buffer`, and nothing can use it after its block.
 static bool isTemporary(Value buffer) {
   return llvm::all_of(collectAccessors(buffer), [](Operation *op) {
@@ -102,12 +114,16 @@ struct ManagedBuffersPass
     : PassWrapper<ManagedBuffersPass, OperationPass<ModuleOp>> {
   MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(ManagedBuffersPass)
 
+  explicit ManagedBuffersPass(bool onlyIfNeeded) : onlyIfNeeded(onlyIfNeeded) {}
+
   void getDependentDialects(DialectRegistry &registry) const override {
     registry.insert<gpu::GPUDialect, memref::MemRefDialect>();
   }
 
   void runOnOperation() override {
     ModuleOp module = getOperation();
+    if (onlyIfNeeded && !needsManagedBuffers(module))
+      return;
     IRRewriter rewriter(&getContext());
     if (failed(copyConstants(rewriter)))
       return signalPassFailure();
@@ -170,6 +186,8 @@ struct ManagedBuffersPass
     }
     return success();
   }
+
+  bool onlyIfNeeded;
 };
 } // namespace
 
@@ -177,6 +195,6 @@ std::unique_ptr<Pass> tilecast::createBufferizePass() {
   return std::make_unique<BufferizePass>();
 }
 
-std::unique_ptr<Pass> tilecast::createManagedBuffersPass() {
-  return std::make_unique<ManagedBuffersPass>();
+std::unique_ptr<Pass> tilecast::createManagedBuffersPass(bool onlyIfNeeded) {
+  return std::make_unique<ManagedBuffersPass>(onlyIfNeeded);
 }

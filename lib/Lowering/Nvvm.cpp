@@ -206,6 +206,7 @@ void tilecast::buildNvvmPipeline(OpPassManager &pm,
   pm.addPass(createConvertLinalgToLoopsPass());
   pm.addPass(createLowerAffinePass());
   pm.addPass(createAddAsyncTokensPass());
+  pm.addPass(createNumberGlobalSpacePass());
 
   pm.addPass(createConvertNVGPUToNVVMPass());
   buildOutliningPipeline(pm);

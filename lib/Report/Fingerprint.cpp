@@ -80,8 +80,19 @@ std::string Fingerprinter::compute(Operation *kernel) {
     for (Region &region : op->getRegions())
       for (Block &block : region)
         llvm::for_each(block.getArguments(), addOperand);
-    if (Attribute properties = op->getPropertiesAsAttribute())
+    Attribute properties = op->getPropertiesAsAttribute();
+    if (auto fields = dyn_cast_or_null<DictionaryAttr>(properties)) {
+      // A flag that is off is not printed, and is absent when parsed back.
+      for (NamedAttribute field : fields) {
+        auto flag = dyn_cast<BoolAttr>(field.getValue());
+        if (flag && !flag.getValue())
+          continue;
+        add(hashText(field.getName()));
+        add(hashText(field.getValue()));
+      }
+    } else if (properties) {
       add(hashText(properties));
+    }
     for (NamedAttribute attribute : op->getDiscardableAttrs()) {
       if (attribute.getName() == loopsAttrName)
         continue;

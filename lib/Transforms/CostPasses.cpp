@@ -12,6 +12,7 @@
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "tilecast/Dialect/CostOpInterface.h"
 #include "tilecast/Dialect/Dialect.h"
 #include "tilecast/Report/Annotation.h"
 #include "tilecast/Report/CostFunctions.h"
@@ -29,7 +30,18 @@ using namespace mlir;
 using namespace tilecast;
 
 namespace {
-struct PrintCost : tilecast::impl::PrintCostPassBase<PrintCost> {
+/// Brings the ops' costs along, for a tool that loaded only the pass plugin.
+template <typename Base>
+struct WithOpCosts : Base {
+  using Base::Base;
+
+  void getDependentDialects(DialectRegistry &registry) const override {
+    Base::getDependentDialects(registry);
+    registerCostExternalModels(registry);
+  }
+};
+
+struct PrintCost : WithOpCosts<tilecast::impl::PrintCostPassBase<PrintCost>> {
   void runOnOperation() override {
     FailureOr<std::vector<CostReport>> reports =
         computeCostReports(getOperation());
@@ -44,8 +56,9 @@ struct PrintCost : tilecast::impl::PrintCostPassBase<PrintCost> {
   }
 };
 
-struct AnnotateCost : tilecast::impl::AnnotateCostPassBase<AnnotateCost> {
-  using Base::Base;
+struct AnnotateCost
+    : WithOpCosts<tilecast::impl::AnnotateCostPassBase<AnnotateCost>> {
+  using WithOpCosts::WithOpCosts;
 
   void runOnOperation() override {
     if (failed(annotateCosts(getOperation(),
@@ -55,8 +68,9 @@ struct AnnotateCost : tilecast::impl::AnnotateCostPassBase<AnnotateCost> {
 };
 
 struct EmitCostFunctions
-    : tilecast::impl::EmitCostFunctionsPassBase<EmitCostFunctions> {
-  using Base::Base;
+    : WithOpCosts<
+          tilecast::impl::EmitCostFunctionsPassBase<EmitCostFunctions>> {
+  using WithOpCosts::WithOpCosts;
 
   FailureOr<SmallVector<cost::Metric>> getChosenMetrics() {
     ArrayRef<cost::Metric> all = cost::getMetrics();

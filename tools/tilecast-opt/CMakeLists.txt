@@ -1,2 +1,2 @@
-add_tilecast_executable(tilecast-opt tilecast-opt.cpp MLIR USES Transforms)
+add_tilecast_tool(tilecast-opt tilecast-opt.cpp USES Transforms)
 target_link_libraries(tilecast-opt PRIVATE MLIROptLib)

@@ -43,7 +43,9 @@ std::unique_ptr<mlir::Pass> createNaiveKernelsPass(bool accumulateInF64);
 
 /// Puts the host code's allocations, and the constants that kernels read, in
 /// memory that both the host and the GPU reach, and frees the temporaries.
-std::unique_ptr<mlir::Pass> createManagedBuffersPass();
+/// With `onlyIfNeeded`, it leaves alone a program that registers host memory
+/// itself, or whose host buffers cannot reach a kernel.
+std::unique_ptr<mlir::Pass> createManagedBuffersPass(bool onlyIfNeeded = false);
 
 struct NvvmOptions {
   std::string chip = "sm_90";

@@ -46,7 +46,8 @@ struct RuleModel : CostOpInterface::FallbackModel<RuleModel> {
   Describe describe = nullptr;
 };
 
-/// Attaches the models to each dialect as it is loaded.
+/// Attaches the models to each dialect as it is loaded, and at once to all that
+/// are loaded already.
 struct RuleExtension : DialectExtensionBase {
   MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(RuleExtension)
   RuleExtension() : DialectExtensionBase({}) {}
@@ -78,8 +79,9 @@ void RuleExtension::apply(MLIRContext *context,
        {getArithmeticTables, getMemoryTables, getVectorTables, getGpuTables,
         getLlvmTables, getNvidiaTables, getAmdTables, getIntelTables})
     for (const Table &table : getTables())
-      if (table.prefix.split('.').first == dialects.front()->getNamespace())
-        attachModels(context, table);
+      for (Dialect *dialect : dialects)
+        if (table.prefix.split('.').first == dialect->getNamespace())
+          attachModels(context, table);
 }
 
 void tilecast::registerCostExternalModels(DialectRegistry &registry) {
