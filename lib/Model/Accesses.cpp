@@ -57,7 +57,8 @@ public:
   void countTransactions();
 
 private:
-  Lattice probe(const Point &point, unsigned slot, double count, int64_t step);
+  Lattice probe(const Point &point, unsigned slot, double count, double extent,
+                int64_t step = 1);
   AccessCost analyseWarp(const Exemplar &exemplar, unsigned warp,
                          int64_t shift);
   /// What tells one loaded index from another, for consecutive threads.
@@ -93,9 +94,10 @@ SmallVector<int64_t, 64> StreamAnalysis::getDataKeys(const Point &point,
   return keys;
 }
 
-/// The offsets as `slot` takes `count` values that are `step` apart.
+/// The offsets as `slot` takes the first `count` of its `extent` values, which
+/// are `step` apart.
 Lattice StreamAnalysis::probe(const Point &point, unsigned slot, double count,
-                              int64_t step) {
+                              double extent, int64_t step) {
   Lattice lattice;
   if (count <= 1)
     return lattice;
@@ -120,19 +122,22 @@ Lattice StreamAnalysis::probe(const Point &point, unsigned slot, double count,
       key *= dataSpread;
     evaluator.evaluateAlong(formula, point, slot, indices, offsets, data);
   };
-  auto last = int64_t(std::ceil(std::min(count, 0x1p40))) - 1;
-  indices = {0, 1, last / 2, last};
+  // An offset that is clamped at the ends is still regular in between.
+  auto last = int64_t(std::ceil(std::min(extent, 0x1p40))) - 1;
+  int64_t low = (last + 1) / 4, high = last - low;
+  indices = {low, low + 1, (low + high) / 2, high};
   evaluate();
   int64_t stride = offsets[1] - offsets[0];
   auto isOnLine = [&](int64_t offset, int64_t index) {
-    return double(offset - offsets[0]) == double(stride) * double(index);
+    return double(offset - offsets[0]) == double(stride) * double(index - low);
   };
-  if (isOnLine(offsets[2], last / 2) && isOnLine(offsets[3], last)) {
+  if (isOnLine(offsets[2], (low + high) / 2) && isOnLine(offsets[3], high) &&
+      (stride != 0 || low == 0)) {
     lattice.add(stride, count);
     return lattice;
   }
 
-  indices.resize(std::min(last + 1, maxProbes));
+  indices.resize(size_t(std::ceil(std::min(count, double(maxProbes)))));
   std::iota(indices.begin(), indices.end(), 0);
   evaluate();
   bool isPeriodic =
@@ -183,16 +188,16 @@ void StreamAnalysis::fitLattices() {
     const Region &loop = program.regions[region];
     double trips = state.profile.mean[region].block /
                    state.profile.mean[loop.parent].block;
-    stream.loops.push_back(probe(point, loop.slot, trips, loop.step));
+    stream.loops.push_back(probe(point, loop.slot, trips, trips, loop.step));
     periodBytes = stream.loops.back().getAlignment(periodBytes);
   }
   std::array<double, 3> wave = state.getWaveShape();
   for (unsigned axis = 0; axis < 3; ++axis) {
     auto size = double(geometry.grid[axis]);
-    stream.grid[axis] = probe(point, blockSlot + axis, size, 1);
+    stream.grid[axis] = probe(point, blockSlot + axis, size, size);
     stream.wave[axis] = wave[axis] == size
                             ? stream.grid[axis]
-                            : probe(point, blockSlot + axis, wave[axis], 1);
+                            : probe(point, blockSlot + axis, wave[axis], size);
     periodBytes = stream.grid[axis].getAlignment(periodBytes);
   }
 }

@@ -22,7 +22,7 @@ using namespace tilecast::model;
 
 /// The shares of L1 and L2 at which half of the reuse is lost. Each half of an
 /// NVIDIA L2 keeps its own copy of what its cores read.
-static constexpr double usableL1 = 1.0;
+static constexpr double usableL1 = 1.15;
 static constexpr double usableL2 = 0.6;
 /// What DRAM delivers at once, and what it delivers cheaply once it is opened.
 static constexpr int64_t dramBurstBytes = 64;
@@ -48,6 +48,8 @@ struct Cluster {
   /// An earlier cluster that goes over the same memory, and how much of it.
   const Cluster *earlier = nullptr;
   double overlap = 0;
+  /// The bytes, in whole sectors, that the launch touches through it.
+  double covered = 0;
 
   bool isGather(const Program &program) const {
     return program.formulas[access->address.varying].hasData;
@@ -72,6 +74,8 @@ private:
   void addWorkingSets(const Cluster &cluster);
   void addTraffic(const Cluster &cluster);
   void addFootprints();
+  double getOwnShare(const Cluster &cluster) const;
+  bool isSplitByLoads(const Cluster &stores) const;
   double computeL1Misses(const Cluster &cluster, double &missChance) const;
   double computeL2Misses(const Cluster &cluster, double sectors) const;
 
@@ -193,6 +197,7 @@ void CacheAnalysis::complete(Cluster &cluster) {
   cluster.wave = getGridScope(cluster, 0);
   cluster.grid = getGridScope(cluster, 3);
   cluster.periodBytes = cluster.grid.getAlignment(dramPageBytes);
+  cluster.covered = measure(cluster, scope, cluster.grid, target.sectorBytes);
 }
 
 Lattice CacheAnalysis::getGridScope(const Cluster &cluster,
@@ -351,26 +356,54 @@ double CacheAnalysis::computeL2Misses(const Cluster &cluster,
   return sectors;
 }
 
+bool CacheAnalysis::isSplitByLoads(const Cluster &stores) const {
+  auto [first, last] =
+      std::minmax_element(stores.accesses.begin(), stores.accesses.end());
+  return any_of(ArrayRef(program.accesses).slice(*first, *last - *first),
+                [](const MemoryAccess &access) {
+                  return access.isGlobal() && access.followsStores;
+                });
+}
+
+/// Clusters that sweep a buffer side by side must overlap if together they are
+/// larger than it. Returns the share of this one that is then left.
+double CacheAnalysis::getOwnShare(const Cluster &cluster) const {
+  double together = 0;
+  for (const Cluster &other : clusters)
+    if (other.access->address.buffer == cluster.access->address.buffer &&
+        other.access->kind == cluster.access->kind &&
+        other.sequences[0] == cluster.sequences[0] &&
+        !other.isGather(program) && hasSameGrid(*other.stream, *cluster.stream))
+      together += other.covered * (1 - other.overlap);
+  return cluster.bufferBytes && *cluster.bufferBytes < together
+             ? *cluster.bufferBytes / together
+             : 1;
+}
+
 void CacheAnalysis::addTraffic(const Cluster &cluster) {
   const MemoryAccess &access = *cluster.access;
   double missChance = 1;
   double l2Sectors = access.isLoad() ? computeL1Misses(cluster, missChance)
                                      : cluster.requested;
-  double dramSectors = computeL2Misses(cluster, l2Sectors * blocks);
+  double dramSectors =
+      computeL2Misses(cluster, l2Sectors * blocks) * getOwnShare(cluster);
   double atomicPasses = 0;
   for (unsigned id : cluster.accesses) {
     AccessCost &cost = state.costs[id];
     cost.missChance = missChance;
     cost.l2Share = l2Sectors / cluster.requested;
     cost.dramShare = dramSectors / (cluster.requested * blocks);
-    atomicPasses += state.getWarpRuns(program.accesses[id]) * blocks *
-                    cost.sectors * cost.lanes / cost.distinctLanes;
+    atomicPasses +=
+        state.getWarpRuns(program.accesses[id]) * blocks * cost.lines *
+        cost.lanes / cost.distinctLanes *
+        // L2 adds floats more slowly than integers, and sectors in turn.
+        std::max(access.isFloat ? 1 : 0.42, cost.sectors / cost.lines / 3);
   }
 
   auto sector = double(target.sectorBytes);
   double bytes = dramSectors * sector;
   const Lattice &all = cluster.scopes.back();
-  double covered = measure(cluster, all, cluster.grid, target.sectorBytes);
+  double covered = cluster.covered;
   if (access.kind != cost::AccessKind::Store)
     features.dramReadBytes += bytes;
   if (!access.isLoad()) {
@@ -380,6 +413,15 @@ void CacheAnalysis::addTraffic(const Cluster &cluster) {
     if (written < covered * 0.9)
       features.dramFillBytes += bytes * std::min(2 - 2 * written / covered, 1.);
   }
+  // L1 can join stores to one sector, unless a load waits between them.
+  if (access.kind == cost::AccessKind::Store && !isSplitByLoads(cluster))
+    features.repeatedStoreSectors +=
+        blocks *
+        std::max(cluster.requested -
+                     measureSectors(cluster, cluster.scopes[0]) /
+                         measureSectors(cluster, cluster.stream->threads) *
+                         cluster.requested / double(cluster.accesses.size()),
+                 0.);
   if (access.kind == cost::AccessKind::Atomic)
     features.hottestAtomicPasses =
         std::max(features.hottestAtomicPasses,

@@ -60,18 +60,41 @@ static void addInstructions(const LaunchState &state, Features &features) {
   features.shuffles = total.shuffles;
   features.barriers = total.barriers;
   features.branches = total.branches;
+  features.indexInstructions = total.index;
   features.matrixFlops = total.matrixFlops;
   features.activeLanes =
       laneInstructions / (total.issue * double(state.target.warpSize));
   features.codeSize = state.program.codeSize;
 
   // A register that does not fit is stored and loaded again in each run.
+  auto limit = double(
+      getRegisterLimit(state.target, state.evaluator.geometry.getThreads()));
   for (const Sequence &sequence : state.program.sequences) {
-    double spills = 2 * std::max(sequence.pressure - features.registers, 0.) *
+    double spills = 2 * std::max(sequence.pressure * 0.95 - limit, 0.) *
                     state.profile.mean[sequence.region].warps * features.blocks;
     features.localPasses += spills;
     features.instructions += spills;
   }
+}
+
+/// Warps that leave early give up their slots and registers, so that more
+/// blocks fit than the occupancy says.
+static double countRunningBlocks(const LaunchState &state,
+                                 const Features &features) {
+  double warpWork = 0, blockWork = 0;
+  for (auto [region, runs] : zip(state.program.regions, state.profile.mean)) {
+    warpWork += region.usage.issue * runs.warps;
+    blockWork += region.usage.issue * runs.block;
+  }
+  if (features.barriers > 0)
+    return features.blocksPerCore;
+  double living = warpWork / blockWork;
+  double fitting = 1 + std::floor((features.blocksPerCore - 1) *
+                                      features.warpsPerBlock / living +
+                                  0.01);
+  Occupancy others =
+      computeOccupancy(state.target, {1, 0, int64_t(features.sharedBytes)});
+  return std::min(fitting, double(others.blocksPerCore));
 }
 
 static void addAccess(const LaunchState &state, const MemoryAccess &access,
@@ -86,6 +109,7 @@ static void addAccess(const LaunchState &state, const MemoryAccess &access,
   }
   if (access.space == cost::MemorySpace::Shared) {
     features.sharedAccesses += runs;
+    features.sharedWords += runs * std::ceil(access.bytes / 4.);
     (!isAtomic        ? features.sharedPasses
      : access.isFloat ? features.sharedSwapPasses
                       : features.sharedAtomicPasses) += runs * cost.bankPasses;
@@ -261,6 +285,7 @@ Prediction tilecast::analyseLaunch(const CompiledKernel &kernel,
   analyseAccesses(state);
   analyseCaches(state, features);
   addInstructions(state, features);
+  features.runningBlocks = countRunningBlocks(state, features);
   for (auto [access, cost] : zip(program.accesses, state.costs))
     addAccess(state, access, cost, features);
   addPath(state, features);

@@ -26,7 +26,9 @@ using sym::Expr;
 namespace {
 class IndexCoster {
 public:
-  explicit IndexCoster(Program &program) : program(program) {}
+  explicit IndexCoster(Program &program)
+      : program(program),
+        indexWords(hasNarrowIndices(program.signature) ? 1 : 2) {}
   void run();
 
 private:
@@ -45,6 +47,8 @@ private:
   }
 
   Program &program;
+  /// The registers that one index takes.
+  double indexWords;
   DenseSet<uint64_t> seen;
   /// All the index arithmetic of each region.
   std::map<unsigned, Instruction> sums;
@@ -103,6 +107,9 @@ void IndexCoster::charge(const sym::Atom &atom, unsigned region, double words) {
     add(home, Usage::ofInteger(2 * words), 0);
   else if (divisor)
     add(home, Usage::ofInteger(words == 1 ? 3 : 10), 15);
+  else if (indexWords == 1 && home != findHome(operands[1], home))
+    // Without a test for wide operands, the reciprocal can leave the loop.
+    add(home, Usage::ofInteger(10), 40);
   else
     add(home, {/*issue=*/28, 0, 0, /*integer=*/21, /*special=*/3}, 140);
 }
@@ -135,17 +142,18 @@ void IndexCoster::chargeAddress(const MemoryAccess &access) {
              home))
     return;
   double words = access.isGlobal() ? 2 : 1;
-  charge(varying, access.region, words);
-  charge(program.formulas[address.uniform].expr, access.region, words);
+  charge(varying, access.region, std::min(words, indexWords));
+  charge(program.formulas[address.uniform].expr, access.region,
+         std::min(words, indexWords));
 
   // Interleaved runs share a pointer if they are a constant apart.
   const Sequence &sequence = program.sequences[program.regions[home].sequence];
-  if (sequence.interleave > 1 &&
+  if (sequence.interleave.most > 1 &&
       any_of(varying.getTerms(), [&](const sym::Term &term) {
         return term.factors.size() == 1 &&
                term.factors[0] == getCounter(sequence.region);
       }))
-    words /= sequence.interleave;
+    words /= sequence.interleave.most;
   add(home, Usage::ofInteger(words), 0);
 }
 
@@ -153,15 +161,15 @@ void IndexCoster::chargeRegion(unsigned id) {
   const Region &region = program.regions[id];
   const Expr &expr = program.formulas[region.formula].expr;
   if (region.kind != Region::Kind::Loop) {
-    charge(expr, region.parent, 2);
+    charge(expr, region.parent, indexWords);
     return;
   }
   // The count is never computed, unless it is to find the runs left over.
-  double interleave = program.sequences[region.sequence].interleave;
+  double interleave = program.sequences[region.sequence].interleave.most;
   if (!expr.isConstant())
-    add(region.parent, Usage::ofInteger(interleave > 1 ? 24 : 8),
+    add(region.parent, Usage::ofInteger(indexWords * (interleave > 1 ? 10 : 3)),
         interleave > 1 ? 60 : 20);
-  Usage latch = Usage::ofInteger(expr.isConstant() ? 2 : 4);
+  Usage latch = Usage::ofInteger(expr.isConstant() ? 2 : 2 * indexWords);
   latch.issue += 1;
   latch.branches = 1;
   Usage share;
@@ -180,6 +188,7 @@ void IndexCoster::run() {
   std::vector<std::vector<Instruction>> prologues(program.sequences.size());
   for (auto &[region, sum] : sums) {
     sum.opcode = Opcode::Index;
+    sum.usage.index = sum.usage.integer;
     prologues[program.regions[region].sequence].push_back(std::move(sum));
   }
   for (auto [sequence, prologue] : zip(program.sequences, prologues))

@@ -28,6 +28,7 @@ static constexpr double l1Cycles = 35;
 static constexpr double l2Cycles = 250;
 static constexpr double dramCycles = 250;
 static constexpr double barrierCycles = 30;
+static constexpr double swapCycles = 80;
 
 void Latency::add(const Latency &other, double times) {
   busyCycles += other.busyCycles * times;
@@ -99,6 +100,7 @@ private:
   ArrayRef<Runs> runs;
   std::vector<ValueTime> values;
   unsigned epoch = 0;
+  double runsInBatch = 1;
   /// All the iterations of one run of each loop.
   std::vector<Latency> loopTimes;
 };
@@ -108,6 +110,10 @@ double Simulator::getBusyCycles(const Instruction &instruction) const {
   const Usage &usage = instruction.usage;
   if (instruction.opcode == Opcode::Access) {
     const AccessCost &cost = state.costs[instruction.index];
+    const MemoryAccess &access = program.accesses[instruction.index];
+    // Each lane that loses a compare and swap tries again.
+    if (access.isFloat && !access.isGlobal())
+      return swapCycles * cost.lanes / cost.distinctLanes;
     return usage.issue * std::max(2., cost.getL1Passes());
   }
   return model::getBusyCycles(usage, state.target);
@@ -123,9 +129,13 @@ Latency Simulator::getTrip(unsigned id) const {
   }
   spend(trip, &Latency::l1Trips, 1, l1Cycles);
   if (cost.l2Share > 0) {
-    // The slowest load of a batch sets its time.
-    double miss = std::min(
-        cost.missChance * std::min(access.batch, program.loadWindow), 1.);
+    // The slowest load of a batch sets its time. Chasing pointers makes none.
+    bool chases = program.formulas[access.address.varying].hasData &&
+                  access.dataSource == none;
+    double batch = chases ? 1
+                          : std::min(access.batch * runsInBatch,
+                                     program.loadWindow / access.windowWords);
+    double miss = std::min(cost.missChance * batch, 1.);
     spend(trip, &Latency::l2Trips, miss, l2Cycles);
     spend(trip, &Latency::dramTrips,
           miss * std::sqrt(std::min(cost.dramShare / cost.l2Share, 1.)),
@@ -140,13 +150,16 @@ Latency Simulator::issueLoad(const Instruction &instruction, double share,
   const MemoryAccess &access = program.accesses[instruction.index];
   Latency time = clock.floor;
   for (Use operand : instruction.operands)
-    if (const ValueTime *value = lookup(operand))
+    if (const ValueTime *value = lookup(operand)) {
       waitFor(time, value->ready);
+      if (value->stalls)
+        waitFor(clock.now, value->ready);
+    }
   if (access.followsStores)
     waitFor(time, clock.lastStore[!access.isGlobal()]);
 
   double words = clock.inFlight.empty() ? 0 : clock.inFlight.back().second;
-  words += access.isAsync ? 0 : std::ceil(access.bytes / 4.);
+  words += access.windowWords;
   while (clock.oldest < clock.inFlight.size() &&
          words - clock.inFlight[clock.oldest].second >= program.loadWindow)
     ++clock.oldest;
@@ -221,6 +234,7 @@ void Simulator::issue(const Instruction &instruction, double share,
 /// The time of `copies` runs that are scheduled as one, in the steady state.
 Latency Simulator::timeRuns(const Sequence &sequence, unsigned copies) {
   ++epoch;
+  runsInBatch = sequence.isOneBatch ? copies : 1;
   Clock clock;
   double entries = runs[sequence.region].block;
   Latency start;
@@ -267,15 +281,15 @@ Latency Simulator::timeLoop(unsigned id) {
   const Sequence &sequence = program.sequences[id];
   double trips = runs[sequence.region].block /
                  runs[program.regions[sequence.region].parent].block;
-  double groups = sequence.interleave > 1
-                      ? std::floor(trips / sequence.interleave + 0.01)
-                      : 0;
-  double rest = std::max(trips - groups * sequence.interleave, 0.);
   Latency time;
-  if (groups > 0)
-    time.add(timeRuns(sequence, sequence.interleave), groups);
-  if (rest > 0)
-    time.add(timeRuns(sequence, 1), rest);
+  for (unsigned copies = sequence.interleave.most;
+       copies > 1 && copies >= sequence.interleave.least; copies /= 2)
+    if (double groups = std::floor(trips / copies + 0.01); groups > 0) {
+      time.add(timeRuns(sequence, copies), groups);
+      trips -= groups * copies;
+    }
+  if (trips > 0.01)
+    time.add(timeRuns(sequence, 1), trips);
   return time;
 }
 

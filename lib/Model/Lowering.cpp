@@ -502,7 +502,7 @@ void Lowerer::lower(const cost::Loop &loop) {
     if (initial.value != none)
       instruction.operands.push_back(initial);
     uses[carried.argument] =
-        addValue(kernel.valueBits[carried.argument], sequence, initial);
+        addValue(kernel.valueBits[carried.argument], sequence, {});
     carriedValues.push_back({uses[carried.argument].value});
   }
   if (loopPlan.hasBarrier)

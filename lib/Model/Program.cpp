@@ -55,7 +55,7 @@ void Usage::add(const Usage &other, double times) {
   for (double Usage::*pipe :
        {&Usage::issue, &Usage::fp32, &Usage::fp64, &Usage::integer,
         &Usage::special, &Usage::matrixFlops, &Usage::shuffles,
-        &Usage::barriers, &Usage::branches})
+        &Usage::barriers, &Usage::branches, &Usage::index})
     this->*pipe += other.*pipe * times;
 }
 
@@ -80,6 +80,17 @@ unsigned model::getBaseAlignment(const Program &program, const Address &address,
   return bits & -bits;
 }
 
+bool model::hasNarrowIndices(const cost::Signature &kernel) {
+  bool hasNarrow = false;
+  for (const cost::Parameter &parameter : kernel.parameters)
+    if (parameter.source == cost::Parameter::Source::Argument) {
+      if (parameter.bits > 32)
+        return false;
+      hasNarrow = true;
+    }
+  return hasNarrow;
+}
+
 bool model::mayAlias(const MemoryAccess &load, const MemoryAccess &store) {
   if (load.space != store.space || load.address.hasBaseOf(store.address))
     return false;
@@ -99,6 +110,11 @@ struct Expansion {
 static Expansion getExpansion(const cost::Work &work) {
   using cost::WorkKind;
   bool isWide = work.bits > 32;
+  // An approximation is one special-function instruction, and some scaling.
+  if (work.isRelaxed && !isWide && work.kind >= WorkKind::FloatDiv &&
+      work.kind <= WorkKind::Pow)
+    return work.kind == WorkKind::Pow ? Expansion{4, 2, 2, 70}
+                                      : Expansion{1.5, 0.5, 1, 28};
   switch (work.kind) {
   case WorkKind::FloatAdd:
   case WorkKind::FloatMul:
@@ -118,16 +134,16 @@ static Expansion getExpansion(const cost::Work &work) {
   case WorkKind::Log:
     return isWide ? Expansion{30, 25, 1, 280, true} : Expansion{16, 8, 0, 85};
   case WorkKind::Transcendental:
-    return isWide ? Expansion{25, 20, 1, 230, true} : Expansion{13, 7, 1.5, 80};
+    return isWide ? Expansion{25, 20, 1, 230, true} : Expansion{14, 9, 1.5, 80};
   case WorkKind::Pow:
     return isWide ? Expansion{90, 60, 2, 700, true}
-                  : Expansion{42, 22, 3, 220, true};
+                  : Expansion{36, 18, 2, 205, true};
   case WorkKind::IntAlu:
     return {0, isWide ? 1.5 : 0.8, 0, 4};
   case WorkKind::IntMul:
     return {0, isWide ? 3. : 1., 0, isWide ? 10. : 4.};
   case WorkKind::IntDiv:
-    return {0, isWide ? 22. : 16., 3, 130, isWide};
+    return {0, isWide ? 20. : 14., 3, 130, isWide};
   default:
     return {0, 0, 0, 4};
   }

@@ -76,6 +76,8 @@ struct Usage {
   double shuffles = 0;
   double barriers = 0;
   double branches = 0;
+  /// Those of the integer instructions that work on indices.
+  double index = 0;
 
   void add(const Usage &other, double times = 1);
   static Usage ofInteger(double count) { return {count, 0, 0, count}; }
@@ -147,8 +149,10 @@ struct MemoryAccess {
   unsigned dataSource = none;
   /// For a load: whether it must wait for the stores before it.
   bool followsStores = false;
-  /// For a load: how many loads of its buffer are in flight together.
+  /// For a load: how many loads of its buffer a run has in flight together.
   double batch = 1;
+  /// For a load: how much of `Program::loadWindow` it takes while in flight.
+  double windowWords = 1;
   cost::SourceLocation location;
 
   bool isLoad() const { return kind == cost::AccessKind::Load; }
@@ -180,14 +184,22 @@ struct Carried {
   Use next;
 };
 
+/// How many runs the compiler schedules as one, in a loop whose count it does
+/// not know: `most`, then half as many down to `least`, then one at a time.
+/// Other loops are unrolled in place.
+struct Interleave {
+  unsigned most = 1;
+  unsigned least = 1;
+};
+
 struct Sequence {
   unsigned region = 0;
   unsigned parent = none;
   std::vector<Instruction> instructions;
   llvm::SmallVector<Carried, 0> carried;
-  /// The runs that the compiler schedules as one, in a loop whose count it does
-  /// not know. Other loops are unrolled in place.
-  unsigned interleave = 1;
+  Interleave interleave;
+  /// Whether its loads can all move up into the runs that are scheduled before.
+  bool isOneBatch = true;
   /// The most registers that are live at once in it, without inner loops.
   double pressure = 0;
 };
@@ -225,6 +237,9 @@ WorkCost getWorkCost(const cost::Work &work, const Target &target);
 
 /// The cycles for which `usage` keeps the busiest pipe of a partition busy.
 double getBusyCycles(const Usage &usage, const Target &target);
+
+/// Whether a kernel computes its indices in 32 bits, to judge by its arguments.
+bool hasNarrowIndices(const cost::Signature &kernel);
 
 /// The stages of compiling, in order.
 Program lower(const cost::Kernel &kernel, const Target &target);

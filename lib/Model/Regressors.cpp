@@ -77,8 +77,8 @@ Regressors model::computeCorrectionRegressors(
   auto ratio = [](double a, double b) { return b > 0 ? a / b : 0; };
   auto cores = double(target.numCores), sector = double(target.sectorBytes);
   double warps = f.blocks * f.warpsPerBlock;
-  double resident = std::min(f.blocksPerCore, std::ceil(f.blocks / cores));
-  double waves = f.blocks / (cores * f.blocksPerCore);
+  double resident = std::min(f.runningBlocks, std::ceil(f.blocks / cores));
+  double waves = f.blocks / (cores * f.runningBlocks);
   double l2Sectors = f.l2LoadSectors + f.l2StoreSectors + f.atomicPasses;
   double dramBytes = f.dramReadBytes + f.dramWriteBytes;
   double pathCycles = f.pathBusyCycles + f.pathDependentCycles +
@@ -103,8 +103,10 @@ Regressors model::computeCorrectionRegressors(
       {"barrier_share", ratio(f.barriers, f.instructions)},
       {"shuffle_share", ratio(f.shuffles, f.instructions)},
       {"shared_share", ratio(f.sharedAccesses, f.instructions)},
+      {"shared_word_share", ratio(f.sharedWords, f.instructions)},
       {"local_share", ratio(f.localPasses, f.instructions)},
       {"integer_share", ratio(f.integerInstructions, f.instructions)},
+      {"index_share", ratio(f.indexInstructions, f.instructions)},
       {"shared_conflicts", ratio(f.sharedPasses, f.sharedAccesses)},
       {"global_conflicts",
        ratio(f.globalPasses, f.globalLoads + f.globalStores)},
@@ -113,6 +115,7 @@ Regressors model::computeCorrectionRegressors(
       {"load_request_size", ratio(f.l2LoadSectors, f.l2LoadRequests)},
       {"store_request_size", ratio(f.l2StoreSectors, f.l2StoreRequests)},
       {"partial_stores", ratio(f.partialStoreSectors, f.l2StoreSectors)},
+      {"repeated_stores", ratio(f.repeatedStoreSectors, f.l2StoreSectors)},
       {"l1_misses", ratio(f.l2LoadSectors, f.l1LoadSectors)},
       {"l1_load", f.l1Load},
       {"l2_misses", ratio(dramBytes, l2Sectors * sector)},

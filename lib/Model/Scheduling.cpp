@@ -20,11 +20,14 @@ static constexpr double fixedRegisters = 8;
 /// full occupancy.
 static constexpr double freeRegisters = 32;
 
+/// What ptxas saves beyond that, by computing values again.
+static constexpr double squeezedRegisters = 7;
+
 static double getWords(unsigned bits) { return std::ceil(bits / 32.); }
 
 /// Finds the loads that wait for stores, and those that are in flight together.
 /// Returns the registers that the largest batch of loads fills.
-static double findBatches(Program &program, const Sequence &sequence) {
+static double findBatches(Program &program, Sequence &sequence) {
   SmallVector<const MemoryAccess *> stores;
   for (const Instruction &instruction : sequence.instructions)
     if (instruction.opcode == Opcode::Access) {
@@ -40,7 +43,7 @@ static double findBatches(Program &program, const Sequence &sequence) {
     SmallDenseMap<unsigned, double> loadsOfBuffer;
     double words = 0;
     for (MemoryAccess *load : batch) {
-      loadsOfBuffer[load->address.buffer] += runs;
+      ++loadsOfBuffer[load->address.buffer];
       words += load->isAsync ? 0 : runs * getWords(load->bytes * 8);
     }
     for (MemoryAccess *load : batch)
@@ -48,7 +51,6 @@ static double findBatches(Program &program, const Sequence &sequence) {
     largest = std::max(largest, words);
     batch.clear();
   };
-  bool isOneBatch = true;
   for (const Instruction &instruction : sequence.instructions) {
     bool endsBatch = instruction.opcode >= Opcode::Boundary;
     if (instruction.opcode == Opcode::Access) {
@@ -66,11 +68,42 @@ static double findBatches(Program &program, const Sequence &sequence) {
     }
     if (endsBatch) {
       close(1);
-      isOneBatch = false;
+      sequence.isOneBatch = false;
     }
   }
-  close(isOneBatch ? sequence.interleave : 1);
+  close(sequence.isOneBatch ? sequence.interleave.most : 1);
   return largest;
+}
+
+/// An early load needs registers for its result, for its address unless that is
+/// a constant from another's, and for its guard. ptxas is slow to hoist a
+/// guarded load whose value is only stored.
+static void weighLoads(Program &program, const Sequence &sequence) {
+  DenseSet<unsigned> stored;
+  for (const Instruction &instruction : reverse(sequence.instructions))
+    if (instruction.opcode == Opcode::Access
+            ? !program.accesses[instruction.index].isLoad()
+            : instruction.opcode == Opcode::Rename &&
+                  stored.contains(instruction.result))
+      for (Use operand : instruction.operands)
+        stored.insert(operand.value);
+
+  DenseSet<std::tuple<unsigned, unsigned, unsigned>> bases;
+  for (const Instruction &instruction : sequence.instructions) {
+    if (instruction.opcode != Opcode::Access)
+      continue;
+    MemoryAccess &load = program.accesses[instruction.index];
+    const Address &address = load.address;
+    load.windowWords = load.isAsync ? 0.01 : getWords(load.bytes * 8);
+    if (!load.isLoad() || !load.isGlobal() || load.isAsync)
+      continue;
+    if (bases.insert({address.buffer, address.varying, address.uniform}).second)
+      load.windowWords += 0.5;
+    bool isPredicated = load.region != sequence.region &&
+                        program.regions[load.region].usage.issue < 8;
+    if (isPredicated)
+      load.windowWords += stored.contains(instruction.result) ? 4 : 0.5;
+  }
 }
 
 /// The registers that a loop holds for its counter and its pointers.
@@ -87,7 +120,7 @@ static double countAddressRegisters(const Program &program,
       words += access.isGlobal() ? 2 : 1;
   }
   // Outside loops, an address is computed where it is used.
-  return sequence.parent == none ? std::min(words, 4.)
+  return sequence.parent == none ? std::min(words, 6.)
                                  : 2 + std::min(words, 12 + words / 2);
 }
 
@@ -143,7 +176,7 @@ void model::schedule(Program &program) {
   computePressure(program, 0, fixedRegisters + program.registers, liveBits);
 
   program.registers = 0;
-  for (const Sequence &sequence : program.sequences) {
+  for (Sequence &sequence : program.sequences) {
     double early = findBatches(program, sequence);
     double wanted = sequence.pressure + std::min(early, 24.);
     program.registers =
@@ -151,8 +184,12 @@ void model::schedule(Program &program) {
                   sequence.pressure + std::min(early, sequence.pressure / 8)});
     for (const Instruction &instruction : sequence.instructions) {
       program.regions[instruction.region].usage.add(instruction.usage);
-      program.codeSize += instruction.usage.issue * sequence.interleave;
+      program.codeSize += instruction.usage.issue * sequence.interleave.most;
     }
+    weighLoads(program, sequence);
   }
-  program.loadWindow = std::max(20., program.registers / 2);
+  program.loadWindow = std::max(16., program.registers * 0.4);
+  if (program.registers > freeRegisters)
+    program.registers =
+        std::max(program.registers - squeezedRegisters, freeRegisters);
 }

@@ -20,8 +20,7 @@ struct LoopPlan {
   int64_t copies = 1;
   /// Whether no loop is left.
   bool isFull = false;
-  /// As `Sequence::interleave`.
-  unsigned interleave = 1;
+  Interleave interleave;
   /// What the body writes, at any depth.
   llvm::SmallVector<const cost::Access *> stores;
   bool hasBarrier = false;

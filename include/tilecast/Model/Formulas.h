@@ -104,12 +104,16 @@ void PhysicalFormula::computeDemands(const T *c, const Features &f,
   using std::exp, std::log;
   auto &cycles = result.times;
   auto lanes = double(target.warpSize);
-  cycles[Issue] = (c[issue] * f.instructions + c[branch] * f.branches) /
+  cycles[Issue] = (c[issue] * (f.instructions - f.indexInstructions) +
+                   c[indexIssue] * f.indexInstructions +
+                   c[branch] * f.branches + c[sharedWord] * f.sharedWords) /
                   double(target.partitionsPerCore);
   cycles[Fp32] = c[fp32] * (f.fp32Instructions * lanes / target.fp32Lanes);
   cycles[Fp64] = c[fp64] * (f.fp64Instructions * lanes / target.fp64Lanes);
   cycles[Integer] =
-      c[integer] * (f.integerInstructions * lanes / target.integerLanes);
+      (c[integer] * (f.integerInstructions - f.indexInstructions) +
+       c[indexInteger] * f.indexInstructions) *
+      (lanes / target.integerLanes);
   cycles[Special] =
       c[special] * (f.specialInstructions * lanes / target.specialLanes);
   cycles[Matrix] =
@@ -121,23 +125,35 @@ void PhysicalFormula::computeDemands(const T *c, const Features &f,
        c[localPass] * f.localPasses + c[tagPass] * f.tagPasses +
        c[shuffle] * f.shuffles + c[barrier] * f.barriers) *
       (128 / target.l1BytesPerCycle);
-  cycles[Link] = c[linkLoadSector] * f.l2LoadSectors +
-                 c[linkLoadRequest] * f.l2LoadRequests +
-                 c[linkStoreSector] * (f.l2StoreSectors + f.atomicPasses) +
-                 c[linkStoreRequest] * f.l2StoreRequests;
-  cycles[L2] =
-      (c[l2LoadSector] * f.l2LoadSectors + c[l2LoadRequest] * f.l2LoadRequests +
-       c[l2StoreSector] * f.l2StoreSectors +
-       c[l2StoreRequest] * f.l2StoreRequests +
-       c[l2PartialStore] * f.partialStoreSectors +
-       c[l2Atomic] * f.atomicPasses) *
-      (double(target.sectorBytes) * target.clockGHz / target.l2GBPerSecond);
 
-  T room = c[l2Capacity] * (double(target.l2Bytes) / (f.footprintBytes + 1));
+  T stored =
+      1. - c[storeMerge] * (f.repeatedStoreSectors / (f.l2StoreSectors + 1));
+  cycles[Link] =
+      c[linkLoadSector] * f.l2LoadSectors +
+      c[linkLoadRequest] * f.l2LoadRequests +
+      c[linkStoreSector] * (stored * f.l2StoreSectors + f.atomicPasses) +
+      c[linkStoreRequest] * stored * f.l2StoreRequests;
+
+  // What many cores read has a copy in each half of L2.
+  auto sector = double(target.sectorBytes);
+  double reread =
+      std::max(1 - (f.dramReadBytes + 1) / (f.l2LoadSectors * sector + 1), 0.);
+  T room = c[l2Capacity] * (double(target.l2Bytes) / (f.footprintBytes + 1)) /
+           (1. + c[l2Copies] * reread);
   result.coldShare =
       room > 100. ? T(0.) : 1. / (1. + exp(c[l2Sharpness] * log(room)));
+  cycles[L2] =
+      (c[l2LoadSector] * f.l2LoadSectors + c[l2LoadRequest] * f.l2LoadRequests +
+       stored * (c[l2StoreSector] * f.l2StoreSectors +
+                 c[l2StoreRequest] * f.l2StoreRequests +
+                 c[l2PartialStore] * f.partialStoreSectors) +
+       c[l2Atomic] * f.atomicPasses +
+       c[l2Fill] * result.coldShare *
+           ((f.dramReadBytes + f.dramWriteBytes) / sector)) *
+      (sector * target.clockGHz / target.l2GBPerSecond);
   cycles[Dram] =
       (c[dramRead] * f.dramReadBytes + c[dramWrite] * f.dramWriteBytes +
+       c[dramTurn] * std::min(f.dramReadBytes, f.dramWriteBytes) +
        c[dramFill] * f.dramFillBytes + c[dramGap] * f.dramGapBytes +
        c[dramReadPage] * f.dramReadPages +
        c[dramWritePage] * f.dramWritePages) *
@@ -152,53 +168,62 @@ PhysicalFormula::explain(const T *c, const Features &f, const Target &target) {
   Breakdown<T> result;
   computeDemands(c, f, target, result);
   auto &cycles = result.times;
-  T core =
-      computeNorm({cycles[Issue], cycles[Fp32], cycles[Fp64], cycles[Integer],
-                   cycles[Special], cycles[Matrix], cycles[L1], cycles[Link]},
-                  c[coreOverlap]);
-  T memory = computeNorm({cycles[L2], cycles[Dram]}, c[memoryOverlap]);
+  T pipes = computeNorm({cycles[Issue], cycles[Fp32], cycles[Fp64],
+                         cycles[Integer], cycles[Special], cycles[Matrix]},
+                        c[pipeOverlap]);
+  T accesses = computeNorm({cycles[L1], cycles[Link]}, c[coreOverlap]);
+  T memory = computeNorm({cycles[L2], cycles[Dram]}, c[cacheOverlap]);
+
   T path = c[busy] * f.pathBusyCycles + c[dependent] * f.pathDependentCycles +
            c[sharedLatency] * f.pathSharedTrips + c[l1Latency] * f.pathL1Trips +
            c[l2Latency] * f.pathL2Trips +
            c[dramLatency] * result.coldShare * f.pathDramTrips +
            c[barrierLatency] * f.pathBarriers;
+  T life = path + c[blockLatency] + c[warpLatency] * f.warpsPerBlock +
+           c[drainLatency] * result.coldShare *
+               (f.dramWriteBytes / (f.dramReadBytes + f.dramWriteBytes + 1));
   if (f.barriers > 0)
-    path += c[lockstep] * core;
-  T life = path + c[blockLatency] + c[warpLatency] * f.warpsPerBlock;
+    life += c[lockstep] * computeNorm({pipes, accesses}, c[coreOverlap]);
 
   // A wave lasts as long as one block's life, the busiest core's work, or the
   // memory system's, whichever is longest.
   auto cores = double(target.numCores);
   auto timeWave = [&](double blocks) {
-    T busiest = computeNorm(
-        {T(core * std::ceil(blocks / cores)), T(memory * blocks)}, c[overlap]);
-    return computeNorm({life, busiest}, c[latencyOverlap]);
+    double each = std::ceil(blocks / cores);
+    double warps = each * f.warpsPerBlock / double(target.partitionsPerCore);
+    T uneven = 1. + c[unevenWarps] * (std::ceil(warps) / warps - 1);
+    T core = computeNorm({T(pipes * uneven), accesses}, c[coreOverlap]) * each;
+    T overlap = c[latencyOverlap] * (1. + c[blockOverlap] * std::log(each));
+    return computeNorm({computeNorm({life, core}, overlap), T(memory * blocks)},
+                       c[memoryOverlap]);
   };
-  double capacity = cores * f.blocksPerCore;
+  double capacity = cores * f.runningBlocks;
   double whole = std::floor(f.blocks / capacity);
   double rest = std::fmod(f.blocks, capacity);
   T total = rest > 0 ? timeWave(rest) : T(0.);
-  if (whole > 0) {
-    T wave = timeWave(capacity);
-    total =
-        wave * (whole + (1. - c[tail]) * (rest / capacity)) + c[tail] * total;
-  }
-  total += c[straggler] * path * (f.pathImbalance - 1);
+  if (whole > 0)
+    total = timeWave(capacity) * (whole + (1. - c[tail]) * (rest / capacity)) +
+            c[tail] * total;
+  total +=
+      c[straggler] * path * (f.pathImbalance - 1) +
+      c[firstDispatch] * c[dispatch] * (std::min(f.blocks, capacity) / cores);
 
   double perCore = std::ceil(f.blocks / cores);
   for (unsigned resource = Issue; resource <= Dram; ++resource)
     cycles[resource] *= resource < L2 ? perCore : f.blocks;
   cycles[Atomics] = c[hotAtomic] * f.hottestAtomicPasses;
   cycles[Latency] = life * std::ceil(f.blocks / capacity);
-  cycles[Dispatch] = (c[dispatchBlock] + c[dispatchWarp] * f.warpsPerBlock) *
-                     (f.blocks / cores);
-  total = computeNorm({total, cycles[Atomics], cycles[Dispatch]}, T(8.));
+  cycles[Dispatch] = c[dispatch] * (f.blocks / cores);
+  total =
+      computeNorm({total, cycles[Atomics], T(cycles[Dispatch] + life)}, T(9.));
 
   double cyclesPerUs = target.clockGHz * 1000;
-  for (unsigned resource = Issue; resource < Launch; ++resource)
-    cycles[resource] /= cyclesPerUs;
-  result.times[Launch] = c[launchUs];
-  result.timeUs = total / cyclesPerUs + c[launchUs];
+  cycles[Launch] = c[launchUs] * cyclesPerUs + c[fetch] * f.codeSize +
+                   c[wake] * std::min(f.blocks / cores, 1.) +
+                   c[warmUp] * std::min(life, T(1000.));
+  result.timeUs = (total + cycles[Launch]) / cyclesPerUs;
+  for (T &time : cycles)
+    time /= cyclesPerUs;
   return result;
 }
 

@@ -58,6 +58,27 @@ TEST(Features, ScatteredStoresWriteSectorsInPart) {
   EXPECT_CLOSE(f.dramFillBytes, 1024 * 32 * 32);
 }
 
+TEST(Features, NeighbouringStoresRepeatSectors) {
+  KernelBuilder k(1, 32);
+  unsigned out = k.addBuffer(large);
+  k.loop(4, [&](const Expr &i) { k.store(out, k.thread * 4 + i); });
+  EXPECT_EQ(k.getFeatures().l2StoreSectors, 64);
+  EXPECT_EQ(k.getFeatures().repeatedStoreSectors, 48);
+}
+
+TEST(Features, OnlyALoopWithAKnownStepOverlapsItsLoads) {
+  for (bool isKnown : {false, true}) {
+    KernelBuilder k(1, 32);
+    unsigned in = k.addBuffer(large);
+    Expr step = isKnown ? 32 : k.getRuntimeSize(32);
+    k.loop(max(ceilDiv(k.getRuntimeSize(3200) - k.thread, step), 0),
+           [&](const Expr &i) {
+             k.compute({WorkKind::FloatAdd}, k.load(in, k.thread + i * step));
+           });
+    EXPECT_CLOSE(k.getFeatures().pathL2Trips, isKnown ? 25 : 100);
+  }
+}
+
 TEST(Features, AVectorIsSplitUnlessItIsAligned) {
   for (auto [alignment, loads] : {std::pair(0u, 4), std::pair(16u, 1)}) {
     KernelBuilder k(1, 32);
@@ -89,6 +110,7 @@ TEST(Features, AlignedSharedLoadsAreJoined) {
       k.load(tile, k.thread * pitch + i);
     });
     EXPECT_EQ(k.getFeatures().sharedAccesses, loads);
+    EXPECT_EQ(k.getFeatures().sharedWords, 16);
   }
 }
 
@@ -244,6 +266,25 @@ TEST(Features, AStencilsTapsShareSectors) {
   EXPECT_CLOSE(k.getFeatures().dramReadBytes, 4096 * 1024);
 }
 
+TEST(Features, ClampingAStencilChangesOnlyItsEdges) {
+  KernelBuilder k(4096, 256);
+  unsigned in = k.addBuffer(4096 * 256);
+  for (int tap = -3; tap <= 3; ++tap)
+    k.load(in, min(max(k.global + tap * 100, 0), 4096 * 256 - 1));
+  EXPECT_CLOSE(k.getFeatures().dramReadBytes, 4096 * 1024);
+  EXPECT_CLOSE(k.getFeatures().l2LoadSectors, 4096 * (256 + 600 + 8) / 8.);
+}
+
+TEST(Features, IdleWarpsMakeRoomForMoreBlocks) {
+  KernelBuilder k(10000, 256);
+  k.when(isLess(k.thread, 32), [&] {
+    k.loop(k.getRuntimeSize(1000),
+           [&](const Expr &) { k.compute({WorkKind::FloatAdd}); });
+  });
+  EXPECT_EQ(k.getFeatures().blocksPerCore, 8);
+  EXPECT_EQ(k.getFeatures().runningBlocks, 32);
+}
+
 TEST(Features, AGatherScattersOnlyIfItsIndexVaries) {
   for (bool varies : {false, true}) {
     KernelBuilder k(1, 32);
@@ -258,10 +299,13 @@ TEST(Features, AGatherScattersOnlyIfItsIndexVaries) {
 TEST(Features, AtomicsOnOneAddressQueue) {
   for (bool isContended : {false, true}) {
     KernelBuilder k(100, 32);
-    k.add(k.makeAccess(AccessKind::Atomic, k.addBuffer(large),
-                       isContended ? Expr(0) : k.global));
+    cost::Access access = k.makeAccess(AccessKind::Atomic, k.addBuffer(large),
+                                       isContended ? Expr(0) : k.global);
+    access.isFloat = true;
+    k.add(access);
     EXPECT_EQ(k.getFeatures().atomicPasses, isContended ? 3200 : 400);
-    EXPECT_CLOSE(k.getFeatures().hottestAtomicPasses, isContended ? 3200 : 4);
+    EXPECT_CLOSE(k.getFeatures().hottestAtomicPasses,
+                 isContended ? 3200 : 4. / 3);
   }
 }
 

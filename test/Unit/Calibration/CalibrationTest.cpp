@@ -1,0 +1,83 @@
+//===- CalibrationTest.cpp - Tests of fitting and scoring -----------------===//
+//
+// Part of Tilecast, under the Apache License v2.0 with LLVM Exceptions.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "tilecast/Calibration/Calibration.h"
+
+#include "../Model/KernelBuilder.h"
+#include "gtest/gtest.h"
+
+using namespace tilecast;
+using namespace tilecast::calibration;
+using model::FittedModel;
+using model::PhysicalFormula;
+
+static const Target &getTarget() { return getBuiltinTargets().front(); }
+
+/// Copies of many sizes, timed on an imaginary GPU with a slow launch and DRAM.
+static std::vector<Sample> makeSamples() {
+  FittedModel truth;
+  truth.physical[PhysicalFormula::launchUs] = 5;
+  truth.physical[PhysicalFormula::dramRead] = 1.6;
+  std::vector<Sample> samples;
+  for (int64_t elements = 1 << 10; elements <= 1 << 28; elements *= 2)
+    for (int64_t threads : {64, 128, 256, 512, 1024}) {
+      test::KernelBuilder k(elements / threads, threads);
+      k.store(k.addBuffer(elements), k.global,
+              k.load(k.addBuffer(elements), k.global));
+      Features features = k.getFeatures();
+      samples.push_back(
+          {features,
+           PhysicalFormula::computeUs(truth.physical.data(), features,
+                                      getTarget()),
+           "copy", std::to_string(elements),
+           "family" + std::to_string(llvm::Log2_64(elements) % 3)});
+    }
+  return samples;
+}
+
+TEST(Calibration, RecoversAGpuDespiteOutliers) {
+  std::vector<Sample> clean = makeSamples(), noisy = clean;
+  for (size_t i = 3; i < noisy.size(); i += 17)
+    noisy[i].timeUs *= 20;
+  auto fitted =
+      std::make_shared<FittedModel>(cantFail(fitModel(noisy, getTarget())));
+  EXPECT_NEAR(fitted->physical[PhysicalFormula::launchUs], 5, 0.5);
+  for (size_t kind = 0; kind < std::size(modelKinds); ++kind) {
+    Score score = computeScore(clean, [&](size_t i) {
+      return predictAll(clean[i].features, fitted, getTarget())[kind];
+    });
+    EXPECT_LT(score.medianError, kind == 0 ? 0.02 : 0.2) << kind;
+  }
+}
+
+TEST(Calibration, ALeftOutFamilyDoesNotShapeItsOwnPrediction) {
+  std::vector<Sample> samples = makeSamples();
+  samples[0].isMicrobenchmark = true;
+  auto before = cantFail(predictLeftOut(samples, getTarget(), 3));
+  EXPECT_FALSE(before[0]);
+  for (Sample &sample : samples)
+    if (sample.family == "family0")
+      sample.timeUs *= 3;
+  auto after = cantFail(predictLeftOut(samples, getTarget(), 3));
+  for (size_t i = 1; i < samples.size(); ++i)
+    EXPECT_EQ(before[i] == after[i], samples[i].family == "family0");
+
+  EXPECT_EQ(toString(predictLeftOut(samples, getTarget(), 1).takeError()),
+            "leaving families out takes two of them, and two folds");
+}
+
+TEST(Score, CountsTiesAgainstTheModel) {
+  std::vector<Sample> samples;
+  for (double time : {10., 20., 40.})
+    samples.push_back({{}, time, "kernel", "problem"});
+  const double predicted[] = {10, 10, 80};
+  Score score = computeScore(samples, [&](size_t i) { return predicted[i]; });
+  EXPECT_DOUBLE_EQ(score.top1, 0.5);
+  EXPECT_DOUBLE_EQ(score.top5, 1);
+  EXPECT_DOUBLE_EQ(score.medianError, 0.5);
+  EXPECT_DOUBLE_EQ(score.p90Error, 1);
+}

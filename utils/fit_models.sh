@@ -1,0 +1,31 @@
+#!/usr/bin/env bash
+# Fits the embedded models again from the committed measurements, into data/models.
+#
+# Usage: utils/fit_models.sh [--folds=N] [TARGET...]
+#
+# With N folds it also scores the models on families left out, and writes
+# build/TARGET.csv. Build again afterwards to embed the new models.
+set -euo pipefail
+
+root=$(cd "$(dirname "$0")/.." && pwd)
+build=${TILECAST_BUILD_DIR:-$root/build}
+export PATH=$build/bin:$PATH
+
+folds=--folds=0
+if [[ ${1-} == --folds=* ]]; then
+  folds=$1
+  shift
+fi
+if (($# == 0)); then
+  set -- h100 h200
+fi
+
+for target in "$@"; do
+  training=$build/training/$target
+  rm -rf "$training"
+  python3 "$root/utils/suite.py" export "$root/data/measurements/$target.jsonl" -o "$training"
+  python3 "$root/utils/matmul_suite.py" export \
+    "$root/data/measurements/tiled-matmul.$target.jsonl" -o "$training"
+  tilecast calibrate "$training" --target="$target" "$folds" --csv="$build/$target.csv" \
+    -o "$root/data/models/$target.json"
+done
