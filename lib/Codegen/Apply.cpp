@@ -7,6 +7,8 @@
 
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "tilecast/Codegen/Emit.h"
 #include "tilecast/Codegen/Tiling.h"
 #include "tilecast/Dialect/ConfigAttrs.h"
@@ -24,7 +26,10 @@ FailureOr<ScheduledOp> tilecast::scheduleConfiguredOp(Operation *op,
   ScheduledOp scheduled;
   if (llvm::Error error = matchTileable(op).moveInto(scheduled.tileable))
     return fail(std::move(error));
+  // The verifier has not seen it if the dialect was loaded after parsing.
   auto config = op->getAttrOfType<ConfigAttr>(configAttrName);
+  if (!config)
+    return fail(llvm::createStringError("expected a #tilecast.config"));
   if (llvm::Error error =
           scheduleMatmul(scheduled.tileable.problem, config.getValue(), target)
               .moveInto(scheduled.schedule))
@@ -56,6 +61,34 @@ static SmallVector<Value> bufferize(OpBuilder &builder,
   return buffers;
 }
 
+/// Tells bufferization that the tensors behind `buffers` are read up to here.
+///
+/// It takes a `to_buffer` for the read, but that op is pure: cleanups fold it,
+/// merge it and hoist it, and the tensor may then be overwritten in place
+/// before the kernel runs. A copy of none of its elements, in a region of its
+/// own, stays put, and folds away once it is bufferized.
+static void keepAlive(OpBuilder &builder, Location location,
+                      ArrayRef<Value> buffers) {
+  auto region = scf::ExecuteRegionOp::create(builder, location, TypeRange());
+  region.setNoInline(true);
+  OpBuilder inner = OpBuilder::atBlockEnd(&region.getRegion().emplaceBlock());
+  SmallVector<OpFoldResult> zeros(2, inner.getIndexAttr(0));
+  SmallVector<OpFoldResult> ones(2, inner.getIndexAttr(1));
+  Value nowhere = memref::AllocOp::create(
+      inner, location, MemRefType::get({0, 0}, inner.getF32Type()));
+  for (Value buffer : buffers) {
+    auto read = buffer.getDefiningOp<bufferization::ToBufferOp>();
+    if (!read)
+      continue;
+    Value nothing = tensor::ExtractSliceOp::create(
+        inner, location, read.getTensor(), zeros, zeros, ones);
+    bufferization::MaterializeInDestinationOp::create(
+        inner, location, /*result=*/Type(), nothing, nowhere,
+        /*restrict=*/false, /*writable=*/true);
+  }
+  scf::YieldOp::create(inner, location);
+}
+
 gpu::LaunchOp tilecast::applyTiles(RewriterBase &rewriter,
                                    const ScheduledOp &scheduled) {
   linalg::MatmulOp op = scheduled.tileable.op;
@@ -66,6 +99,8 @@ gpu::LaunchOp tilecast::applyTiles(RewriterBase &rewriter,
   gpu::LaunchOp launch = plan::emitLaunch(
       rewriter, op.getLoc(), planMatmul(scheduled.schedule), buffers);
 
+  if (op.hasPureTensorSemantics())
+    keepAlive(rewriter, op.getLoc(), buffers);
   SmallVector<Value> results;
   for (Type type : op->getResultTypes())
     results.push_back(bufferization::ToTensorOp::create(

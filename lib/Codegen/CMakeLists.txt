@@ -3,6 +3,7 @@ add_tilecast_library(Codegen
   Emit.cpp
   IndexProgram.cpp
   Match.cpp
+  Surroundings.cpp
   MatmulPlan.cpp
   MatmulSchedule.cpp
   PlanBuilder.cpp

@@ -5,11 +5,9 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "mlir/Analysis/AliasAnalysis/LocalAliasAnalysis.h"
+#include "Surroundings.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/Matchers.h"
-#include "mlir/Interfaces/FunctionInterfaces.h"
-#include "mlir/Interfaces/ViewLikeInterface.h"
 #include "tilecast/Codegen/Tiling.h"
 #include "tilecast/Support/Error.h"
 
@@ -20,64 +18,12 @@ using namespace tilecast;
 using llvm::Error;
 using llvm::Expected;
 
-/// What the kernel contract asks of arguments and allocations, in bytes.
-static constexpr int64_t contractAlignment = 16;
 /// Offsets up to this cannot overflow, in bytes and with a tile added.
 static constexpr int64_t maxElements = int64_t{1} << 60;
 
 //===----------------------------------------------------------------------===//
 // Buffers
 //===----------------------------------------------------------------------===//
-
-static bool isFunctionArgument(Value value) {
-  auto argument = dyn_cast<BlockArgument>(value);
-  return argument && argument.getOwner()->isEntryBlock() &&
-         isa<FunctionOpInterface>(argument.getOwner()->getParentOp());
-}
-
-/// What is proven of the address that a memref's offset counts from.
-static int64_t getBaseAlignment(Value memref) {
-  while (Operation *op = memref.getDefiningOp()) {
-    if (isa<memref::AllocOp, gpu::AllocOp>(op))
-      return contractAlignment;
-    if (auto assume = dyn_cast<memref::AssumeAlignmentOp>(op)) {
-      // The promise is about the first element, not the base.
-      auto type = assume.getType();
-      if (type.getLayout().isIdentity() &&
-          assume.getAlignment() >= contractAlignment)
-        return contractAlignment;
-    } else if (!isa<memref::SubViewOp, memref::CastOp, memref::ExpandShapeOp,
-                    memref::CollapseShapeOp, memref::ReinterpretCastOp,
-                    memref::TransposeOp>(op)) {
-      break;
-    }
-    memref = op->getOperand(0);
-  }
-  return isFunctionArgument(memref) ? contractAlignment : plan::elementBytes;
-}
-
-static Value skipViews(Value memref) {
-  while (auto view = memref.getDefiningOp<ViewLikeOpInterface>())
-    memref = view.getViewSource();
-  return memref;
-}
-
-/// By the kernel contract, what is passed in separate arguments is separate.
-static bool areSeparate(Value a, Value b) {
-  a = skipViews(a);
-  b = skipViews(b);
-  auto globalA = a.getDefiningOp<memref::GetGlobalOp>();
-  auto globalB = b.getDefiningOp<memref::GetGlobalOp>();
-  if (a == b || (globalA && globalB && globalA.getName() == globalB.getName()))
-    return false;
-  auto isOrigin = [](Value memref) {
-    return isFunctionArgument(memref) ||
-           isa_and_present<memref::AllocOp, gpu::AllocOp, memref::GetGlobalOp>(
-               memref.getDefiningOp());
-  };
-  return (isOrigin(a) && isOrigin(b)) ||
-         LocalAliasAnalysis().alias(a, b).isNo();
-}
 
 static bool isGlobalMemory(Attribute space) {
   if (auto gpuSpace = dyn_cast_if_present<gpu::AddressSpaceAttr>(space))
@@ -86,12 +32,13 @@ static bool isGlobalMemory(Attribute space) {
   return !space || (number && number.getValue().isOne());
 }
 
-static Expected<MatmulOperand> matchOperand(Value value, AffineMap map) {
+static Expected<MatmulOperand> matchOperand(Value value, AffineMap map,
+                                            Surroundings &surroundings) {
   auto type = cast<ShapedType>(value.getType());
   MatmulOperand operand{{map.getDimPosition(0), map.getDimPosition(1)},
                         {type.getDimSize(1), 1},
                         0,
-                        contractAlignment};
+                        surroundings.getBaseAlignment(value)};
   if (auto memref = dyn_cast<MemRefType>(type)) {
     if (!isGlobalMemory(memref.getMemorySpace()))
       return makeError("an operand is not in global memory");
@@ -102,7 +49,6 @@ static Expected<MatmulOperand> matchOperand(Value value, AffineMap map) {
       return makeError("an operand's strides and offset are not static and "
                        "non-negative");
     llvm::copy(strides, operand.strides.begin());
-    operand.alignment = getBaseAlignment(value);
   } else if (cast<RankedTensorType>(type).getEncoding()) {
     return makeError("an operand has an encoding");
   }
@@ -163,15 +109,6 @@ static bool hasMatmulMaps(ArrayRef<AffineMap> maps) {
          uses(maps[2], MatmulProblem::M, MatmulProblem::N);
 }
 
-static Error checkPlace(Operation *op) {
-  for (Operation *parent = op; (parent = parent->getParentOp());)
-    if (isa<gpu::LaunchOp, gpu::GPUModuleOp, linalg::LinalgOp>(parent) ||
-        (isa<LoopLikeOpInterface>(parent) && parent->hasAttr("mapping")))
-      return makeError("it is inside '{0}', which cannot launch a kernel",
-                       parent->getName().getStringRef());
-  return Error::success();
-}
-
 static Error checkForm(linalg::MatmulOp op) {
   if (!op.hasPureBufferSemantics() && !op.hasPureTensorSemantics())
     return makeError("it mixes tensors and memrefs");
@@ -224,8 +161,10 @@ Expected<TileableOp> tilecast::matchTileable(Operation *op) {
   auto matmul = dyn_cast<linalg::MatmulOp>(op);
   if (!matmul)
     return makeError("only linalg.matmul is supported");
-  if (Error error = checkPlace(op))
-    return error;
+  Surroundings surroundings(op);
+  if (Operation *scope = surroundings.findDeviceScope(op))
+    return makeError("it is inside '{0}', which cannot launch a kernel",
+                     scope->getName().getStringRef());
   if (Error error = checkForm(matmul))
     return error;
 
@@ -235,14 +174,14 @@ Expected<TileableOp> tilecast::matchTileable(Operation *op) {
   std::array operands = {&problem.lhs, &problem.rhs, &problem.result};
   for (auto [value, map, operand] : llvm::zip_equal(
            op->getOperands(), matmul.getIndexingMapsArray(), operands))
-    if (Error error = matchOperand(value, map).moveInto(*operand))
+    if (Error error = matchOperand(value, map, surroundings).moveInto(*operand))
       return error;
 
   if (matmul.hasPureBufferSemantics()) {
     if (overlapsItself(problem))
       return makeError("elements of its output share an address");
     for (Value input : matmul.getInputs())
-      if (!areSeparate(input, matmul.getOutputs()[0]))
+      if (!surroundings.areSeparate(input, matmul.getOutputs()[0]))
         return makeError("its output may overlap an input");
   }
   foldFill(tileable);

@@ -37,8 +37,9 @@ LogicalResult tilecast::exec::bufferize(ModuleOp module) {
       rewriter.replaceOp(op, *values);
   });
   module.walk([&](func::FuncOp function) {
-    auto stop = [](bufferization::MaterializeInDestinationOp) {
-      return WalkResult::interrupt();
+    // Such an op on a tensor may ask for an argument to be overwritten.
+    auto stop = [](bufferization::MaterializeInDestinationOp op) {
+      return op.getResult() ? WalkResult::interrupt() : WalkResult::advance();
     };
     if (function.isExternal() || function.walk(stop).wasInterrupted())
       return;

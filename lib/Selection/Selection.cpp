@@ -88,7 +88,8 @@ const Decision &Selector::search(const MatmulProblem &problem) {
 
 FailureOr<Decision> Selector::decide(Operation *op) {
   auto given = op->getAttrOfType<ConfigAttr>(configAttrName);
-  if (given && failed(scheduleConfiguredOp(op, model.getTarget())))
+  if (op->hasAttr(configAttrName) &&
+      failed(scheduleConfiguredOp(op, model.getTarget())))
     return failure();
   Decision decision;
   if (llvm::Expected<TileableOp> tileable = matchTileable(op)) {

@@ -25,10 +25,12 @@ using namespace tilecast;
 
 namespace {
 struct ApplyTiles : tilecast::impl::ApplyTilesPassBase<ApplyTiles> {
+  using Base::Base;
+
   void runOnOperation() override {
-    llvm::Expected<Target> target = resolveTarget(getOperation(), "");
-    if (!target) {
-      emitError(getOperation().getLoc()) << toString(target.takeError());
+    llvm::Expected<Target> gpu = resolveTarget(getOperation(), target);
+    if (!gpu) {
+      emitError(getOperation().getLoc()) << toString(gpu.takeError());
       return signalPassFailure();
     }
 
@@ -36,7 +38,7 @@ struct ApplyTiles : tilecast::impl::ApplyTilesPassBase<ApplyTiles> {
     SmallVector<FailureOr<ScheduledOp>, 0> ops;
     getOperation().walk([&](Operation *op) {
       if (op->hasAttr(configAttrName))
-        ops.push_back(scheduleConfiguredOp(op, *target));
+        ops.push_back(scheduleConfiguredOp(op, *gpu));
     });
     if (llvm::any_of(ops, failed))
       return signalPassFailure();

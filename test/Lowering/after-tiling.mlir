@@ -5,6 +5,8 @@
 // The tile needs more shared memory than these have.
 // RUN: not tilecast-opt %t.mlir --tilecast-lower-to-nvvm=target=rtx3090 2>&1 | FileCheck %s --check-prefix=SMALL
 // RUN: not tilecast-opt %t.mlir --tilecast-lower-to-nvvm=chip=sm_86 2>&1 | FileCheck %s --check-prefix=SMALL
+// RUN: not tilecast-opt %s --tilecast-apply-tiles=target=rtx3090 2>&1 | FileCheck %s --check-prefix=APPLY
+// APPLY: error: cannot tile 'linalg.matmul' as configured: {{.*}}shared memory
 // SMALL: error: cannot launch this on {{rtx3090|a6000}}: {{.*}}shared memory
 // RUN: not tilecast-opt %s --tilecast-lower-to-nvvm=chip=sm_75 2>&1 | FileCheck %s --check-prefix=BARE
 // BARE: error: cannot tile for 'sm_75' without a description of the GPU

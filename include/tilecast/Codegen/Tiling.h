@@ -37,7 +37,7 @@ mlir::FailureOr<ScheduledOp> scheduleConfiguredOp(mlir::Operation *op,
                                                   const Target &target);
 
 /// Replaces the op by a launch. It cannot fail. The dialects that `emitLaunch`
-/// needs must be loaded, and the bufferization dialect.
+/// needs must be loaded, and the bufferization and tensor dialects.
 mlir::gpu::LaunchOp applyTiles(mlir::RewriterBase &rewriter,
                                const ScheduledOp &scheduled);
 

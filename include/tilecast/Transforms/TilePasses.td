@@ -41,6 +41,11 @@ def ApplyTilesPass : Pass<"tilecast-apply-tiles", "::mlir::ModuleOp"> {
     An op on tensors reads them through `bufferization.to_buffer`, and writes a
     new buffer. docs/kernel-contract.md says what the kernels assume.
   }];
+  let options = [
+    Option<"target", "target", "std::string", /*default=*/"",
+           "A GPU's name or JSON description (default: the IR's target, else "
+           "h100)">,
+  ];
   let dependentDialects = [
     "::mlir::arith::ArithDialect",
     "::mlir::bufferization::BufferizationDialect",
@@ -48,6 +53,7 @@ def ApplyTilesPass : Pass<"tilecast-apply-tiles", "::mlir::ModuleOp"> {
     "::mlir::LLVM::LLVMDialect",
     "::mlir::memref::MemRefDialect",
     "::mlir::scf::SCFDialect",
+    "::mlir::tensor::TensorDialect",
     "::mlir::vector::VectorDialect",
   ];
 }

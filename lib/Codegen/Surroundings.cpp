@@ -1,0 +1,141 @@
+//===- Surroundings.cpp - What the program tells of an op's buffers -------===//
+//
+// Part of Tilecast, under the Apache License v2.0 with LLVM Exceptions.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Surroundings.h"
+
+#include "mlir/Analysis/AliasAnalysis/LocalAliasAnalysis.h"
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "tilecast/Codegen/Plan.h"
+
+using namespace mlir;
+using namespace tilecast;
+
+/// What the kernel contract asks of arguments and allocations, in bytes.
+static constexpr int64_t contractAlignment = 16;
+
+Surroundings::Surroundings(Operation *op) {
+  Operation *root = op;
+  while (root->getParentOp())
+    root = root->getParentOp();
+  SymbolTableCollection symbolTables;
+  root->walk([&](CallOpInterface call) {
+    if (Operation *callee = call.resolveCallableInTable(&symbolTables))
+      calls[callee].push_back(call);
+  });
+}
+
+static bool isFunctionArgument(Value value) {
+  auto argument = dyn_cast<BlockArgument>(value);
+  return argument && argument.getOwner()->isEntryBlock() &&
+         isa<FunctionOpInterface>(argument.getOwner()->getParentOp());
+}
+
+static Value getPassed(CallOpInterface call, Value argument) {
+  return call.getArgOperands()[cast<BlockArgument>(argument).getArgNumber()];
+}
+
+ArrayRef<CallOpInterface> Surroundings::getCalls(Value argument) const {
+  auto found = calls.find(argument.getParentBlock()->getParentOp());
+  if (found == calls.end())
+    return {};
+  return found->second;
+}
+
+/// The value whose buffer `shaped` has, or will have once it is bufferized in
+/// place, with the same base; null if there is none.
+static Value getSameBase(Value shaped) {
+  Operation *op = shaped.getDefiningOp();
+  if (auto passing = dyn_cast_if_present<DestinationStyleOpInterface>(op))
+    return passing.getTiedOpOperand(cast<OpResult>(shaped))->get();
+  if (isa_and_present<memref::SubViewOp, memref::CastOp, memref::ExpandShapeOp,
+                      memref::CollapseShapeOp, memref::ReinterpretCastOp,
+                      memref::TransposeOp, memref::AssumeAlignmentOp,
+                      tensor::CastOp, tensor::ExtractSliceOp,
+                      tensor::ExpandShapeOp, tensor::CollapseShapeOp,
+                      bufferization::ToTensorOp>(op))
+    return op->getOperand(0);
+  return {};
+}
+
+int64_t Surroundings::getBaseAlignment(Value shaped) {
+  while (Value source = getSameBase(shaped)) {
+    // The promise is about the first element, not the base.
+    if (auto assume = shaped.getDefiningOp<memref::AssumeAlignmentOp>();
+        assume && assume.getType().getLayout().isIdentity() &&
+        assume.getAlignment() >= contractAlignment)
+      return contractAlignment;
+    shaped = source;
+  }
+  if (!isFunctionArgument(shaped)) {
+    bool isAllocated =
+        isa<TensorType>(shaped.getType()) ||
+        isa_and_present<memref::AllocOp, gpu::AllocOp>(shaped.getDefiningOp());
+    return isAllocated ? contractAlignment : plan::elementBytes;
+  }
+  if (!alignments.try_emplace(shaped, contractAlignment).second)
+    return alignments[shaped];
+  int64_t alignment = contractAlignment;
+  for (CallOpInterface call : getCalls(shaped))
+    alignment = std::min(alignment, getBaseAlignment(getPassed(call, shaped)));
+  return alignments[shaped] = alignment;
+}
+
+static Value skipViews(Value memref) {
+  while (auto view = memref.getDefiningOp<ViewLikeOpInterface>())
+    memref = view.getViewSource();
+  return memref;
+}
+
+bool Surroundings::areSeparate(Value a, Value b) {
+  a = skipViews(a);
+  b = skipViews(b);
+  auto globalA = a.getDefiningOp<memref::GetGlobalOp>();
+  auto globalB = b.getDefiningOp<memref::GetGlobalOp>();
+  if (a == b || (globalA && globalB && globalA.getName() == globalB.getName()))
+    return false;
+  auto isOrigin = [](Value memref) {
+    return isFunctionArgument(memref) ||
+           isa_and_present<memref::AllocOp, gpu::AllocOp, memref::GetGlobalOp>(
+               memref.getDefiningOp());
+  };
+  if (!isOrigin(a) || !isOrigin(b))
+    return LocalAliasAnalysis().alias(a, b).isNo();
+
+  // By the contract, arguments are separate from all else unless a call shows
+  // otherwise. What a function allocates, no caller can have passed.
+  if (!isFunctionArgument(a))
+    std::swap(a, b);
+  if (!isFunctionArgument(a) ||
+      !(isFunctionArgument(b) || b.getDefiningOp<memref::GetGlobalOp>()))
+    return true;
+  if (!separations.try_emplace({a, b}, true).second)
+    return separations[{a, b}];
+  bool isSeparate = llvm::all_of(getCalls(a), [&](CallOpInterface call) {
+    return areSeparate(getPassed(call, a),
+                       isFunctionArgument(b) ? getPassed(call, b) : b);
+  });
+  return separations[{a, b}] = isSeparate;
+}
+
+Operation *Surroundings::findDeviceScope(Operation *op) {
+  for (Operation *parent = op; (parent = parent->getParentOp());) {
+    if (isa<gpu::LaunchOp, gpu::GPUModuleOp, linalg::LinalgOp>(parent) ||
+        (isa<LoopLikeOpInterface>(parent) && parent->hasAttr("mapping")))
+      return parent;
+    auto found = calls.find(parent);
+    if (found == calls.end() || !visitedFunctions.insert(parent).second)
+      continue;
+    for (CallOpInterface call : found->second)
+      if (Operation *scope = findDeviceScope(call))
+        return scope;
+  }
+  return nullptr;
+}

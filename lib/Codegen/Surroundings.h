@@ -1,0 +1,43 @@
+//===- Surroundings.h - What the program tells of an op's buffers ---------===//
+//
+// Part of Tilecast, under the Apache License v2.0 with LLVM Exceptions.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TILECAST_LIB_CODEGEN_SURROUNDINGS_H
+#define TILECAST_LIB_CODEGEN_SURROUNDINGS_H
+
+#include "mlir/Interfaces/CallInterfaces.h"
+
+namespace tilecast {
+
+/// Checks the kernel contract's assumptions against the code around an op, and
+/// against every visible call of its function. It goes stale if calls change.
+class Surroundings {
+public:
+  explicit Surroundings(mlir::Operation *op);
+
+  /// What is proven of the address that the offset of a memref, or of the
+  /// buffer behind a tensor, counts from.
+  int64_t getBaseAlignment(mlir::Value shaped);
+  /// Whether two memrefs cannot overlap.
+  bool areSeparate(mlir::Value a, mlir::Value b);
+  /// An op around `op` or around a call of it that cannot launch a kernel.
+  mlir::Operation *findDeviceScope(mlir::Operation *op);
+
+private:
+  /// The visible calls of the function that `argument` belongs to.
+  llvm::ArrayRef<mlir::CallOpInterface> getCalls(mlir::Value argument) const;
+
+  llvm::DenseMap<mlir::Operation *, llvm::SmallVector<mlir::CallOpInterface, 1>>
+      calls;
+  // Each question is followed up the calls once, which also ends recursion.
+  llvm::DenseMap<mlir::Value, int64_t> alignments;
+  llvm::DenseMap<std::pair<mlir::Value, mlir::Value>, bool> separations;
+  llvm::DenseSet<mlir::Operation *> visitedFunctions;
+};
+
+} // namespace tilecast
+
+#endif // TILECAST_LIB_CODEGEN_SURROUNDINGS_H

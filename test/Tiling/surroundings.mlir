@@ -1,0 +1,70 @@
+// RUN: tilecast-opt %s --split-input-file --verify-diagnostics --tilecast-select-tiles \
+// RUN:   --tilecast-apply-tiles | FileCheck %s
+
+!m = memref<8x8xf32>
+
+// A caller passes an address that is not aligned, so no access promises that.
+// CHECK-LABEL: @callee
+// CHECK-NOT: vector.load %arg0{{.*}}alignment = 16
+// CHECK: return
+func.func private @callee(%a: !m, %b: !m, %c: !m) {
+  linalg.matmul ins(%a, %b : !m, !m) outs(%c : !m)
+  return
+}
+func.func @caller(%bytes: memref<512xi8>, %b: !m, %c: !m) {
+  %c4 = arith.constant 4 : index
+  %a = memref.view %bytes[%c4][] : memref<512xi8> to !m
+  call @callee(%a, %b, %c) : (!m, !m, !m) -> ()
+  return
+}
+
+// The same for the buffer behind a tensor.
+// CHECK-LABEL: @tensor_of_view
+// CHECK: %[[A:.*]] = bufferization.to_buffer
+// CHECK-NOT: vector.load %[[A]][{{.*}}alignment = 16
+// CHECK: return
+func.func @tensor_of_view(%bytes: memref<512xi8>, %b: tensor<8x8xf32>) -> tensor<8x8xf32> {
+  %c4 = arith.constant 4 : index
+  %view = memref.view %bytes[%c4][] : memref<512xi8> to !m
+  %a = bufferization.to_tensor %view restrict : !m to tensor<8x8xf32>
+  %r = linalg.matmul ins(%a, %b : tensor<8x8xf32>, tensor<8x8xf32>)
+      outs(%b : tensor<8x8xf32>) -> tensor<8x8xf32>
+  return %r : tensor<8x8xf32>
+}
+
+// -----
+
+!m = memref<8x8xf32>
+
+func.func private @inner(%a: !m, %b: !m, %c: !m) {
+  // expected-remark @below {{its output may overlap an input}}
+  linalg.matmul ins(%a, %b : !m, !m) outs(%c : !m)
+  return
+}
+func.func private @recursive(%a: !m, %b: !m, %c: !m) {
+  call @recursive(%b, %a, %c) : (!m, !m, !m) -> ()
+  call @inner(%a, %b, %c) : (!m, !m, !m) -> ()
+  return
+}
+func.func @outer(%a: !m, %b: !m) {
+  call @recursive(%a, %b, %a) : (!m, !m, !m) -> ()
+  return
+}
+
+// -----
+
+!m = memref<8x8xf32>
+
+func.func private @on_device(%a: !m, %b: !m, %c: !m) {
+  // expected-remark @below {{it is inside 'gpu.launch', which cannot launch a kernel}}
+  linalg.matmul ins(%a, %b : !m, !m) outs(%c : !m)
+  return
+}
+func.func @host(%a: !m, %b: !m, %c: !m, %n: index) {
+  gpu.launch blocks(%bx, %by, %bz) in (%gx = %n, %gy = %n, %gz = %n)
+      threads(%tx, %ty, %tz) in (%sx = %n, %sy = %n, %sz = %n) {
+    func.call @on_device(%a, %b, %c) : (!m, !m, !m) -> ()
+    gpu.terminator
+  }
+  return
+}
