@@ -56,10 +56,13 @@ struct MatmulSpace {
            (blocksPerCore <= 8 || area >= 64 * 64 || isLargest);
   }
 
-  /// Small thread tiles read shared memory too often, so only small blocks get
-  /// them; and a block tile is shared by several threads.
-  static bool isUsefulThreadTile(int64_t blockArea, int64_t threadArea) {
-    return (threadArea >= 64 || blockArea <= 32 * threadArea) &&
+  /// Small thread tiles read shared memory too often, so only small or narrow
+  /// blocks get them; and a block tile is shared by several threads.
+  static bool isUsefulThreadTile(int64_t blockM, int64_t blockN,
+                                 int64_t threadArea) {
+    int64_t blockArea = blockM * blockN;
+    bool isNarrow = std::min(blockM, blockN) < 8;
+    return (threadArea >= 64 || blockArea <= 32 * threadArea || isNarrow) &&
            threadArea <= std::max<int64_t>(blockArea / 8, 4);
   }
 
@@ -88,7 +91,7 @@ struct MatmulSpace {
     for (auto [threadM, threadN] : threadTiles) {
       int64_t threadArea = threadM * threadN;
       if (blockM % threadM != 0 || blockN % threadN != 0 ||
-          !isUsefulThreadTile(area, threadArea))
+          !isUsefulThreadTile(blockM, blockN, threadArea))
         continue;
       for (int64_t parts = 1; parts <= maxParts; parts *= 2)
         if (isUsefulThreadCount(area / threadArea * parts, area, parts))

@@ -38,3 +38,8 @@ TEST(TileSpace, FollowsANarrowProblem) {
       1);
   EXPECT_GT(configs.size(), 10U);
 }
+
+TEST(TileSpace, FollowsATallProblemWithFewColumns) {
+  EXPECT_THAT(enumerate(20000000, 2, 3),
+              testing::Contains(Config{{256, 2, 4}, {}, {2, 2, 4}}));
+}
