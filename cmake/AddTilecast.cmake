@@ -105,12 +105,3 @@ macro(add_tilecast_tablegen name)
   add_dependencies(TilecastGenerated Tilecast${name}IncGen)
   set(TABLEGEN_OUTPUT "")
 endmacro()
-
-# Adds every subdirectory that has a CMakeLists.txt.
-function(add_tilecast_subdirectories)
-  file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)
-  foreach(list ${lists})
-    get_filename_component(directory ${list} DIRECTORY)
-    add_subdirectory(${directory})
-  endforeach()
-endfunction()

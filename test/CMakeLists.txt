@@ -7,4 +7,6 @@ add_test(NAME lit
   COMMAND ${Python3_EXECUTABLE} ${TILECAST_LIT} -sv --show-unsupported
     ${CMAKE_CURRENT_BINARY_DIR})
 
-add_tilecast_subdirectories()
+add_subdirectory(Run)
+add_subdirectory(Suite)
+add_subdirectory(Unit)

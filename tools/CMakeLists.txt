@@ -1,1 +1,3 @@
-add_tilecast_subdirectories()
+add_subdirectory(tilecast-opt)
+add_subdirectory(tilecast-run)
+add_subdirectory(tilecast)

@@ -134,8 +134,8 @@ public:
 
   Expr getValue(Value value) override {
     // Addresses wrap as indices do, so a gather's keeps its structure.
-    if (auto index = dyn_cast<Value>(value); index && index.getType().isIndex())
-      if (Expr expr = facts.getCongruent(index); hasData(expr))
+    if (value.getType().isIndex())
+      if (Expr expr = facts.getCongruent(value); hasData(expr))
         return expr;
     return value.getType().isInteger(1) ? facts.getCondition(value)
                                         : facts.getSigned(value);

@@ -1,2 +1,17 @@
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-add_tilecast_library(Dialect ${sources} MLIR USES Cost Search Target Support)
+add_tilecast_library(Dialect
+  ConfigAttrs.cpp
+  CostAttrs.cpp
+  CostEncoding.cpp
+  CostOpInterface.cpp
+  Dialect.cpp
+  OpCosts/Amd.cpp
+  OpCosts/Arithmetic.cpp
+  OpCosts/Gpu.cpp
+  OpCosts/Intel.cpp
+  OpCosts/Llvm.cpp
+  OpCosts/Memory.cpp
+  OpCosts/Nvidia.cpp
+  OpCosts/Rules.cpp
+  OpCosts/Vector.cpp
+  TargetResolution.cpp
+  MLIR USES Cost Search Target)

@@ -15,7 +15,6 @@ using namespace tilecast;
 #include "tilecast/Dialect/Dialect.cpp.inc"
 
 void TilecastDialect::initialize() {
-  // One call for each family of attributes.
   registerConfigAttributes();
   registerCostAttributes();
 }

@@ -1,2 +1,11 @@
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-add_tilecast_library(Report ${sources} MLIR USES Analysis Model)
+add_tilecast_library(Report
+  Annotation.cpp
+  CostFunctions.cpp
+  CostReport.cpp
+  CostTable.cpp
+  ExprEmitter.cpp
+  Fingerprint.cpp
+  Prediction.cpp
+  Sites.cpp
+  Zeinfo.cpp
+  MLIR USES Analysis Model)

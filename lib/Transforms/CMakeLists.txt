@@ -1,8 +1,7 @@
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-set(uses)
-foreach(name Dialect Analysis Codegen Selection Report Model Lowering)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/lib/${name}/CMakeLists.txt)
-    list(APPEND uses ${name})
-  endif()
-endforeach()
-add_tilecast_library(Transforms ${sources} MLIR USES ${uses})
+add_tilecast_library(Transforms
+  ApplyTiles.cpp
+  CostPasses.cpp
+  LowerToNVVM.cpp
+  Registration.cpp
+  SelectTiles.cpp
+  MLIR USES Lowering Report Selection)

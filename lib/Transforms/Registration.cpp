@@ -10,9 +10,9 @@
 #include "mlir/IR/DialectRegistry.h"
 #include "tilecast/Dialect/CostOpInterface.h"
 #include "tilecast/Dialect/Dialect.h"
+#include "tilecast/Transforms/CostPasses.h"
 #include "tilecast/Transforms/LoweringPasses.h"
 #include "tilecast/Transforms/TilePasses.h"
-#include "tilecast/Transforms/CostPasses.h"
 
 #include <mutex>
 
@@ -24,13 +24,8 @@ void tilecast::registerTilecast(mlir::DialectRegistry &registry) {
 void tilecast::registerTilecastPasses() {
   static std::once_flag once;
   std::call_once(once, [] {
-    // Cost passes.
     registerCostPasses();
-
-    // Tile passes.
     registerTilePasses();
-
-    // Pipelines.
     registerLoweringPasses();
   });
 }

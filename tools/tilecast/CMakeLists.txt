@@ -1,8 +1,12 @@
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-set(uses)
-foreach(name Transforms Executor Calibration Bundle Packaging Runtime)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/lib/${name}/CMakeLists.txt)
-    list(APPEND uses ${name})
-  endif()
-endforeach()
-add_tilecast_tool(tilecast ${sources} USES ${uses})
+add_tilecast_tool(tilecast
+  Analyze.cpp
+  Calibrate.cpp
+  Check.cpp
+  CheckLaunch.cpp
+  Command.cpp
+  Compile.cpp
+  Predict.cpp
+  Select.cpp
+  Targets.cpp
+  tilecast.cpp
+  USES Calibration Executor Packaging Runtime Transforms)
