@@ -167,7 +167,7 @@ def draw_program(seed: int) -> Family:
     works = ((20_000, 100_000, 300_000), (700_000, 1_500_000, 3_000_000), (7_000_000, 20_000_000))
     return Family(
         name=f"random/{seed}",
-        group=f"random-{seed % 4}",
+        group="random",
         build=functools.partial(build, seed + 1000, looped),
         knobs={"block": BLOCKS_2D[1:], "items": (1, dice.pick((2, 4)))},
         problems=[draw_problem(dice, dice.pick(work) * scale, looped) for work in works],
