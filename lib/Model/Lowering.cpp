@@ -23,8 +23,6 @@ using cost::AccessKind;
 using cost::MemorySpace;
 using sym::Expr;
 
-/// The most instructions in a branch that ptxas predicates.
-static constexpr double predicationLimit = 7;
 /// The most instructions that stand for one access; more become repeats.
 static constexpr uint64_t maxPieces = 32;
 

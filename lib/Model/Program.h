@@ -32,6 +32,9 @@ inline constexpr unsigned threadSlot = 0;
 inline constexpr unsigned blockSlot = 3;
 inline constexpr unsigned numIdSlots = 6;
 
+/// The most instructions in a branch that ptxas predicates.
+inline constexpr double predicationLimit = 7;
+
 /// An expression that is ready to evaluate.
 struct Formula {
   sym::Expr expr;

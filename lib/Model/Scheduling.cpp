@@ -75,18 +75,33 @@ static double findBatches(Program &program, Sequence &sequence) {
   return largest;
 }
 
+/// Whether ptxas knows the size of a block, and would gain occupancy by saving
+/// registers. Blocks of one warp run into another limit first.
+static bool savesRegisters(const Program &program) {
+  double threads = 1;
+  for (const sym::Expr &size : program.signature.block)
+    threads *= double(size.getInt64().value_or(0));
+  return threads > 32;
+}
+
 /// An early load needs registers for its result, for its address unless that is
-/// a constant from another's, and for its guard. ptxas is slow to hoist a
-/// guarded load whose value is only stored.
+/// a constant from another's, and for its guard. A guarded load whose value is
+/// only stored stays near its store if that is under the same guard, or if
+/// ptxas saves registers.
 static void weighLoads(Program &program, const Sequence &sequence) {
-  DenseSet<unsigned> stored;
-  for (const Instruction &instruction : reverse(sequence.instructions))
-    if (instruction.opcode == Opcode::Access
-            ? !program.accesses[instruction.index].isLoad()
-            : instruction.opcode == Opcode::Rename &&
-                  stored.contains(instruction.result))
+  // The region of the store that each value goes to.
+  DenseMap<unsigned, unsigned> stored;
+  for (const Instruction &instruction : reverse(sequence.instructions)) {
+    unsigned region = none;
+    if (instruction.opcode == Opcode::Rename && instruction.result != none)
+      region = stored.lookup_or(instruction.result, none);
+    else if (instruction.opcode == Opcode::Access &&
+             !program.accesses[instruction.index].isLoad())
+      region = instruction.region;
+    if (region != none)
       for (Use operand : instruction.operands)
-        stored.insert(operand.value);
+        stored[operand.value] = region;
+  }
 
   DenseSet<std::tuple<unsigned, unsigned, unsigned>> bases;
   for (const Instruction &instruction : sequence.instructions) {
@@ -99,10 +114,14 @@ static void weighLoads(Program &program, const Sequence &sequence) {
       continue;
     if (bases.insert({address.buffer, address.varying, address.uniform}).second)
       load.windowWords += 0.5;
-    bool isPredicated = load.region != sequence.region &&
-                        program.regions[load.region].usage.issue < 8;
-    if (isPredicated)
-      load.windowWords += stored.contains(instruction.result) ? 4 : 0.5;
+    if (load.region == sequence.region ||
+        program.regions[load.region].usage.issue > predicationLimit)
+      continue;
+    unsigned store = stored.lookup_or(instruction.result, none);
+    load.windowWords += store == none             ? 0.5
+                        : savesRegisters(program) ? 8
+                        : store == load.region    ? 4
+                                                  : 1;
   }
 }
 
