@@ -145,7 +145,9 @@ Score calibration::computeScore(
     logTop5 += std::log(getBest(variants.size()) / getBest(5));
     ++ranked;
   }
-  score.top1 = std::exp(logTop1 / std::max(ranked, 1.));
-  score.top5 = std::exp(logTop5 / std::max(ranked, 1.));
+  if (ranked > 0) {
+    score.top1 = std::exp(logTop1 / ranked);
+    score.top5 = std::exp(logTop5 / ranked);
+  }
   return score;
 }

@@ -130,6 +130,14 @@ Expected<FittedModel> model::parseModel(StringRef text) {
   if (!target || !launches)
     return makeError("a model must name its 'target' and count its 'launches'");
 
+  for (const auto &entry : *object) {
+    StringRef key = entry.first;
+    if (!is_contained({"version", "target", "launches", "correction"}, key) &&
+        none_of(getSections(),
+                [&](const Section &section) { return section.key == key; }))
+      return makeError("a model has no section '{0}'", key);
+  }
+
   FittedModel model;
   model.target = *target;
   model.launches = *launches;

@@ -7,6 +7,8 @@
 
 #include "Profile.h"
 
+#include "llvm/ADT/Sequence.h"
+
 #include <cmath>
 
 using namespace llvm;
@@ -47,6 +49,10 @@ private:
   void walkBranch(unsigned region, const Mask &mask, double weight);
   void integrate(int64_t count, size_t maxSamples,
                  function_ref<void(int64_t)> walkAt);
+  std::vector<int64_t> orderIrregular(unsigned slot, int64_t step,
+                                      int64_t count) const;
+  void integrateAlong(unsigned slot, int64_t step, int64_t count,
+                      size_t maxSamples, function_ref<void()> walkHere);
   double getWork(size_t begin) const;
   std::vector<Runs> sumRuns(size_t begin) const;
 
@@ -153,6 +159,106 @@ void Walker::integrate(int64_t count, size_t maxSamples,
   }
 }
 
+/// Whether `expr` can both rise and fall with `index`.
+static bool mayTurn(const sym::Expr &expr, const sym::Symbol &index) {
+  unsigned uses = 0;
+  for (const sym::Term &term : expr.getTerms()) {
+    for (const sym::Atom &atom : term.factors) {
+      uses += atom == index;
+      for (const sym::Expr &operand : atom.getOperands()) {
+        if (!operand.dependsOn(index))
+          continue;
+        if (atom.getKind() == sym::AtomKind::Mod ||
+            atom.getKind() == sym::AtomKind::BitAnd || mayTurn(operand, index))
+          return true;
+        ++uses;
+      }
+    }
+  }
+  return uses > 1;
+}
+
+/// Whether `values` both rise and fall, other than only at their two ends.
+static bool turns(ArrayRef<int64_t> values) {
+  return !is_sorted(values) && !is_sorted(values, std::greater<>()) &&
+         !all_equal(values.drop_front().drop_back());
+}
+
+/// Samples of a periodic or banded index say nothing of what lies between them.
+/// For such an index this gives evenly spread values, ordered so that those
+/// which run alike are neighbours. For any other it gives none.
+std::vector<int64_t> Walker::orderIrregular(unsigned slot, int64_t step,
+                                            int64_t count) const {
+  constexpr size_t maxFormulas = 8;
+  const std::optional<sym::Symbol> &index = program.formulas.getSymbol(slot);
+  if (count < 4 || !index)
+    return {};
+  SmallVector<unsigned, maxFormulas> formulas;
+  for (const Region &region : drop_begin(program.regions))
+    if (const Formula &formula = program.formulas[region.formula];
+        formulas.size() < maxFormulas && formula.uses(slot) &&
+        !is_contained(formulas, region.formula) &&
+        mayTurn(formula.expr, *index))
+      formulas.push_back(region.formula);
+  if (formulas.empty())
+    return {};
+
+  // One from each of equal strata, at random so as not to follow a period.
+  int64_t numProbes = std::min<int64_t>(count, slot < numIdSlots ? 4096 : 256);
+  auto getEdge = [&](int64_t probe) {
+    return (count / numProbes * probe) +
+           (count % numProbes * probe / numProbes);
+  };
+  std::vector<int64_t> probes;
+  for (int64_t probe = 0; probe < numProbes; ++probe) {
+    uint64_t width = getEdge(probe + 1) - getEdge(probe);
+    probes.push_back(step *
+                     (getEdge(probe) + int64_t(scramble(probe) % width)));
+  }
+  std::vector<std::vector<int64_t>> keys;
+  for (unsigned formula : formulas) {
+    std::vector<int64_t> values(numProbes);
+    evaluator.evaluateAlong(formula, point, slot, probes, values);
+    if (turns(values))
+      keys.push_back(std::move(values));
+  }
+  if (keys.empty())
+    return {};
+  auto order = to_vector(seq(probes.size()));
+  llvm::sort(order, [&](size_t a, size_t b) {
+    for (const std::vector<int64_t> &key : keys)
+      if (key[a] != key[b])
+        return key[a] < key[b];
+    return a < b;
+  });
+  std::vector<int64_t> ordered;
+  for (size_t position : order)
+    ordered.push_back(probes[position]);
+  return ordered;
+}
+
+/// Integrates over the first `count` multiples of `step` in `slot`.
+void Walker::integrateAlong(unsigned slot, int64_t step, int64_t count,
+                            size_t maxSamples, function_ref<void()> walkHere) {
+  constexpr size_t irregularSamples = 32;
+  std::vector<int64_t> order;
+  if (maxSamples > 1)
+    order = orderIrregular(slot, step, count);
+  if (order.empty())
+    return integrate(count, maxSamples, [&](int64_t index) {
+      point[slot] = index * step;
+      walkHere();
+    });
+  size_t begin = visits.size();
+  integrate(int64_t(order.size()), irregularSamples, [&](int64_t position) {
+    point[slot] = order[position];
+    walkHere();
+  });
+  for (Visit &visit : drop_begin(visits, begin))
+    visit.weight = std::min(visit.weight * double(count) / double(order.size()),
+                            maxWeight);
+}
+
 void Walker::walkLoop(unsigned id, const Mask &mask, double weight) {
   const Region &loop = program.regions[id];
   SmallVector<int64_t, 0> counts = evaluate(loop.formula);
@@ -167,10 +273,8 @@ void Walker::walkLoop(unsigned id, const Mask &mask, double weight) {
       }
   }
   // Every thread runs the first `least` iterations.
-  integrate(least, loop.steersControl ? 8 : 1, [&](int64_t iteration) {
-    point[loop.slot] = iteration * loop.step;
-    walk(id, mask, weight);
-  });
+  integrateAlong(loop.slot, loop.step, least, loop.steersControl ? 8 : 1,
+                 [&] { walk(id, mask, weight); });
   least = std::max<int64_t>(least, 0);
   integrate(most - least, 6, [&](int64_t extra) {
     point[loop.slot] = (least + extra) * loop.step;
@@ -259,10 +363,8 @@ void Walker::walkGrid(int axis) {
            });
   };
   size_t axes = steers(0) + steers(1) + steers(2);
-  integrate(geometry.grid[axis], steers(axis) ? 14 / axes : 1, [&](int64_t id) {
-    point[blockSlot + axis] = id;
-    walkGrid(axis - 1);
-  });
+  integrateAlong(blockSlot + axis, 1, geometry.grid[axis],
+                 steers(axis) ? 14 / axes : 1, [&] { walkGrid(axis - 1); });
 }
 
 Profile Walker::run() {

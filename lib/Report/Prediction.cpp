@@ -15,6 +15,26 @@ using namespace tilecast;
 
 static constexpr size_t maxLines = 5;
 
+/// Adds the parameters that decide addresses, and that `binding` lacks.
+static void addGuessed(const cost::Body &body, const cost::Binding &binding,
+                       std::set<std::string> &names) {
+  for (const cost::Item &item : body.items) {
+    if (const auto *loop = std::get_if<cost::Loop>(&item)) {
+      addGuessed(loop->body, binding, names);
+    } else if (const auto *branch = std::get_if<cost::Branch>(&item)) {
+      addGuessed(branch->taken, binding, names);
+      addGuessed(branch->otherwise, binding, names);
+    } else {
+      for (const cost::Access &access : std::get<cost::Step>(item).accesses)
+        for (const sym::Symbol &symbol :
+             access.offsetBytes.value_or(0).getSymbols())
+          if (symbol.getSymbolKind() == sym::SymbolKind::Parameter &&
+              !binding.given.contains(symbol.getName()))
+            names.insert(symbol.getName().str());
+    }
+  }
+}
+
 Expected<LaunchReport> tilecast::computeLaunchReport(
     const cost::Kernel &tree, const CompiledKernel &compiled,
     const cost::Launch &launch, const TimeModel &model) {
@@ -27,6 +47,11 @@ Expected<LaunchReport> tilecast::computeLaunchReport(
   else
     report.prediction = {PredictionStatus::Unbound,
                          "no value for " + join(report.totals.missing, ", ")};
+  if (report.prediction.isOk() &&
+      any_of(tree.parameters, [&](const cost::Parameter &parameter) {
+        return !binding->given.contains(parameter.symbol.getName());
+      }))
+    addGuessed(tree.body, *binding, report.guessed);
   return report;
 }
 
@@ -75,6 +100,10 @@ json::Object tilecast::toJson(const LaunchReport &report,
   }
 
   result["time_us"] = prediction.timeUs;
+  if (!report.guessed.empty())
+    result["guessed"] = json::Array(report.guessed);
+  if (report.extraPassUs)
+    result["extra_pass_us"] = *report.extraPassUs;
   result["bottleneck"] = prediction.resources.front().name;
   json::Object resources;
   for (const ResourceTime &resource : prediction.resources)
@@ -119,7 +148,9 @@ void tilecast::printTable(raw_ostream &os, ArrayRef<LaunchReport> reports,
      << formatv(row, "time (us)", "bottleneck", "occupancy", "waves", "flops",
                 "global bytes");
   bool isExact = true;
-  for (const auto &[kernel, totals, prediction] : reports) {
+  bool isGuessed = false;
+  for (const auto &[kernel, totals, prediction, guessed, extraPassUs] :
+       reports) {
     os << left_justify(kernel, width);
     if (!prediction.isOk()) {
       os << "  " << getName(prediction.status) << ": " << prediction.reason
@@ -136,14 +167,18 @@ void tilecast::printTable(raw_ostream &os, ArrayRef<LaunchReport> reports,
     };
     using cost::Metric;
     os << formatv(
-        row, formatv("{0:F2}", prediction.timeUs),
+        row,
+        formatv("{0}{1:F2}", guessed.empty() ? "" : "?", prediction.timeUs),
         prediction.resources.front().name,
         formatv("{0:P0}", getOccupiedShare(prediction, model.getTarget())),
         formatv("{0:F2}", prediction.waves),
         sum(Metric::Flops, Metric::TensorFlops),
         sum(Metric::GlobalLoadBytes, Metric::GlobalStoreBytes));
     isExact &= totals.isExact();
+    isGuessed |= !guessed.empty();
   }
+  if (isGuessed)
+    os << "Some times (?) guess at arguments that addresses depend on.\n";
   if (!isExact)
     os << "Some counts are estimates (~) or bounds (<=); --explain says why.\n";
 }
@@ -173,7 +208,16 @@ void tilecast::printExplanation(raw_ostream &os, const LaunchReport &report,
   for (const std::string &caveat : report.totals.caveats)
     os << "  caveat      " << caveat << '\n';
 
-  os << "  time if one resource were the only limit:\n";
+  if (!report.guessed.empty())
+    os << "  guessed     " << join(report.guessed, ", ")
+       << ", which addresses depend on\n";
+  if (report.extraPassUs)
+    os << formatv("  extra pass  {0:F2} us of the time\n", *report.extraPassUs);
+
+  os << "  time if one resource were the only limit"
+     << (model.getKind() == ModelKind::Hybrid ? ""
+                                              : ", by the hybrid model's terms")
+     << ":\n";
   double longest = prediction.resources.front().timeUs;
   for (const ResourceTime &resource : prediction.resources)
     if (auto bar = std::lround(30 * resource.timeUs / longest); bar > 0)

@@ -10,3 +10,5 @@ add_tilecast_tool(tilecast
   Targets.cpp
   tilecast.cpp
   USES Calibration Executor Packaging Runtime Transforms)
+set_source_files_properties(tilecast.cpp PROPERTIES
+  COMPILE_DEFINITIONS TILECAST_VERSION="${PROJECT_VERSION}")

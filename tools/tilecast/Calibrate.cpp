@@ -157,7 +157,10 @@ Error Reader::add(const json::Object &record, KernelCache &kernels) {
   sample.problem = record.getString("problem").value_or("");
   if (sample.problem.empty())
     sample.problem = "#" + std::to_string(samples.size());
-  sample.isMicrobenchmark = StringRef(sample.family).starts_with("micro");
+  // Only a name that the measurement gives can say so, not the kernel's.
+  sample.isMicrobenchmark =
+      (record.get("group") || record.get("family")) &&
+      StringRef(sample.family).take_while(isAlpha) == "micro";
   samples.push_back(std::move(sample));
   if (std::optional<StringRef> device = record.getString("device"))
     devices.insert(device->str());
@@ -221,6 +224,9 @@ static void printScores(ArrayRef<Sample> samples,
     });
     if (score.launches == 0)
       return;
+    auto formatShare = [](std::optional<double> share) {
+      return share ? formatv("{0:F3}", *share).str() : "-";
+    };
     if (outputFormat == Format::Json)
       outs() << json::Value(json::Object{{"family", family},
                                          {"model", getName(modelKinds[kind])},
@@ -233,8 +239,8 @@ static void printScores(ArrayRef<Sample> samples,
              << '\n';
     else
       outs() << formatv(row, family.value_or("all"), getName(modelKinds[kind]),
-                        score.launches, formatv("{0:F3}", score.top1),
-                        formatv("{0:F3}", score.top5),
+                        score.launches, formatShare(score.top1),
+                        formatShare(score.top5),
                         formatv("{0:P1}", score.medianError),
                         formatv("{0:P1}", score.p90Error));
   };
@@ -295,5 +301,10 @@ static LogicalResult calibrate() {
   if (reader.devices.size() > 1)
     warn("the measurements come from several devices: " +
          join(reader.devices, ", "));
+  constexpr size_t fewSamples = 1000;
+  if (!reader.samples.empty() && reader.samples.size() < fewSamples)
+    warn(formatv("a fit on {0} launches may be far off for other kernels; add "
+                 "the training suite's measurements",
+                 reader.samples.size()));
   return report(fitAndScore(reader.samples, *target));
 }

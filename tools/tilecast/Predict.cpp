@@ -39,6 +39,22 @@ static cl::opt<bool> showFeatures("features",
                                   cl::desc("Also show the model's features"),
                                   cl::sub(command), cl::cat(getCategory()));
 
+/// Adds the time of the further pass over memory that `launch` asks for.
+static Error addExtraPass(const json::Object &launch, const TimeModel &model,
+                          LaunchReport &report) {
+  const json::Value *value = launch.get("extra_pass_bytes");
+  if (!value)
+    return Error::success();
+  int64_t bytes = value->getAsInteger().value_or(-1);
+  if (bytes < 0)
+    return createStringError(
+        "'extra_pass_bytes' must be an integer that is not negative");
+  double timeUs = model.computeExtraPassUs(double(bytes));
+  report.extraPassUs = timeUs;
+  report.prediction.timeUs += timeUs;
+  return Error::success();
+}
+
 static Expected<std::vector<LaunchReport>>
 predictLaunches(mlir::ModuleOp module, const TimeModel &model) {
   KernelCache kernels(module, model.getTarget());
@@ -55,7 +71,9 @@ predictLaunches(mlir::ModuleOp module, const TimeModel &model) {
     if (Error error =
             readJsonLines(launchesPath, [&](const json::Object &object) {
               Expected<cost::Launch> launch = cost::parseLaunch(object);
-              return launch ? add(*launch) : launch.takeError();
+              if (Error error = launch ? add(*launch) : launch.takeError())
+                return error;
+              return addExtraPass(object, model, reports.back());
             }))
       return error;
     return reports;

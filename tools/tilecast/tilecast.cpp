@@ -14,6 +14,8 @@ using namespace tilecast;
 
 int main(int argc, char **argv) {
   llvm::InitLLVM init(argc, argv);
+  llvm::cl::AddExtraVersionPrinter(
+      [](llvm::raw_ostream &os) { os << "Tilecast " TILECAST_VERSION "\n"; });
   llvm::cl::HideUnrelatedOptions(tool::getCategory());
   llvm::cl::ParseCommandLineOptions(
       argc, argv, "Costs GPU kernels and picks their tiles, without a GPU\n");

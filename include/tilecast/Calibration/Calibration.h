@@ -53,9 +53,9 @@ struct Score {
   size_t launches = 0;
   /// The best measured time over the best among the 1 or 5 variants that are
   /// predicted fastest, as a geometric mean over problems. Of tied predictions
-  /// the slower variant counts as first.
-  double top1 = 1;
-  double top5 = 1;
+  /// the slower variant counts as first. Unset if no problem has two variants.
+  std::optional<double> top1;
+  std::optional<double> top5;
   /// Of |predicted - measured| / measured.
   double medianError = 0;
   double p90Error = 0;

@@ -11,6 +11,8 @@
 #include "tilecast/Cost/Counts.h"
 #include "tilecast/Model/Model.h"
 
+#include <set>
+
 namespace tilecast {
 
 /// What `tilecast predict` says of one launch.
@@ -18,6 +20,11 @@ struct LaunchReport {
   std::string kernel;
   cost::Totals totals;
   Prediction prediction;
+  /// Parameters that the launch omits and only addresses depend on. The counts
+  /// do not need them, but the time rests on typical values.
+  std::set<std::string> guessed;
+  /// The part of the time that a further pass over memory takes, if any.
+  std::optional<double> extraPassUs;
 };
 
 /// The counts and the explained time of a launch. Fails if the launch

@@ -76,8 +76,8 @@ TEST(Score, CountsTiesAgainstTheModel) {
     samples.push_back({{}, time, "kernel", "problem"});
   const double predicted[] = {10, 10, 80};
   Score score = computeScore(samples, [&](size_t i) { return predicted[i]; });
-  EXPECT_DOUBLE_EQ(score.top1, 0.5);
-  EXPECT_DOUBLE_EQ(score.top5, 1);
+  EXPECT_DOUBLE_EQ(score.top1.value_or(0), 0.5);
+  EXPECT_DOUBLE_EQ(score.top5.value_or(0), 1);
   EXPECT_DOUBLE_EQ(score.medianError, 0.5);
   EXPECT_DOUBLE_EQ(score.p90Error, 1);
 }
