@@ -13,7 +13,12 @@
 using namespace llvm;
 using namespace tilecast;
 
-static constexpr size_t maxLines = 5;
+/// The few lines that are worth showing.
+static ArrayRef<LineCost> getTopLines(const Prediction &prediction) {
+  return ArrayRef(prediction.lines)
+      .take_front(5)
+      .take_while([](const LineCost &line) { return line.share >= 0.005; });
+}
 
 /// Adds the parameters that decide addresses, and that `binding` lacks.
 static void addGuessed(const cost::Body &body, const cost::Binding &binding,
@@ -116,7 +121,7 @@ json::Object tilecast::toJson(const LaunchReport &report,
   result["registers"] = prediction.registers;
   result["waves"] = prediction.waves;
   json::Array lines;
-  for (const LineCost &line : ArrayRef(prediction.lines).take_front(maxLines))
+  for (const LineCost &line : getTopLines(prediction))
     lines.push_back(json::Object{{"file", json::fixUTF8(line.file)},
                                  {"line", line.line},
                                  {"share", line.share}});
@@ -195,12 +200,12 @@ void tilecast::printExplanation(raw_ostream &os, const LaunchReport &report,
   os << formatv("{0}: {1:F2} us ({2})\n", report.kernel, prediction.timeUs,
                 describe(model));
   os << "  bottleneck  " << prediction.resources.front().name << '\n';
-  os << formatv("  occupancy   {0:P0}: {1} warps in {2} blocks on each core, "
-                "limited by {3}\n",
-                getOccupiedShare(prediction, model.getTarget()),
-                prediction.occupancy.warpsPerCore,
-                prediction.occupancy.blocksPerCore,
-                getName(prediction.occupancy.limiter));
+  os << formatv(
+      "  occupancy   {0:P0}: room for {1} warps in {2} blocks on each core, "
+      "limited by {3}\n",
+      getOccupiedShare(prediction, model.getTarget()),
+      prediction.occupancy.warpsPerCore, prediction.occupancy.blocksPerCore,
+      getName(prediction.occupancy.limiter));
   os << formatv("  registers   about {0}\n  waves       {1:F2}\n",
                 prediction.registers, prediction.waves);
   if (!report.totals.unknowns.empty())
@@ -225,7 +230,7 @@ void tilecast::printExplanation(raw_ostream &os, const LaunchReport &report,
                     resource.timeUs, std::string(bar, '#'));
   if (!prediction.lines.empty())
     os << "  costliest lines:\n";
-  for (const LineCost &line : ArrayRef(prediction.lines).take_front(maxLines))
+  for (const LineCost &line : getTopLines(prediction))
     os << formatv("    {0,4:P0}  {1}:{2}\n", line.share, line.file, line.line);
   if (withFeatures) {
     os << "  features:\n";

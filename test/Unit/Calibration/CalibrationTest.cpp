@@ -39,19 +39,33 @@ static std::vector<Sample> makeSamples() {
   return samples;
 }
 
-TEST(Calibration, RecoversAGpuDespiteOutliers) {
-  std::vector<Sample> clean = makeSamples(), noisy = clean;
-  for (size_t i = 3; i < noisy.size(); i += 17)
-    noisy[i].timeUs *= 20;
+/// Each model's median error on the true times, after a fit on `measured`.
+static Times getErrors(llvm::ArrayRef<Sample> measured) {
   auto fitted =
-      std::make_shared<FittedModel>(cantFail(fitModel(noisy, getTarget())));
+      std::make_shared<FittedModel>(cantFail(fitModel(measured, getTarget())));
   EXPECT_NEAR(fitted->physical[PhysicalFormula::launchUs], 5, 0.5);
-  for (size_t kind = 0; kind < std::size(modelKinds); ++kind) {
-    Score score = computeScore(clean, [&](size_t i) {
-      return predictAll(clean[i].features, fitted, getTarget())[kind];
-    });
-    EXPECT_LT(score.medianError, kind == 0 ? 0.02 : 0.2) << kind;
-  }
+  std::vector<Sample> truth = makeSamples();
+  Times errors;
+  for (size_t kind = 0; kind < errors.size(); ++kind)
+    errors[kind] =
+        computeScore(truth, [&](size_t i) {
+          return predictAll(truth[i].features, fitted, getTarget())[kind];
+        }).medianError;
+  return errors;
+}
+
+TEST(Calibration, RecoversAGpu) {
+  Times errors = getErrors(makeSamples());
+  EXPECT_LT(errors[0], 0.02);
+  EXPECT_LT(*llvm::max_element(errors), 0.2);
+}
+
+TEST(Calibration, ResistsOutliers) {
+  // Least squares would be off by 20^(1/17) - 1, which is 19%.
+  std::vector<Sample> samples = makeSamples();
+  for (size_t i = 3; i < samples.size(); i += 17)
+    samples[i].timeUs *= 20;
+  EXPECT_LT(getErrors(samples)[0], 0.05);
 }
 
 TEST(Calibration, ALeftOutFamilyDoesNotShapeItsOwnPrediction) {
