@@ -13,6 +13,7 @@ add_tilecast_library(Model
   FittedModel.cpp
   IndexArithmetic.cpp
   Latency.cpp
+  LoopNest.cpp
   Lowering.cpp
   Model.cpp
   Profile.cpp

@@ -10,7 +10,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Unrolling.h"
+#include "LoopNest.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
 
@@ -27,25 +27,6 @@ using sym::Expr;
 static constexpr uint64_t maxPieces = 32;
 
 namespace {
-/// A loop around the code being lowered.
-struct Scope {
-  const cost::Loop *loop;
-  const LoopPlan *plan;
-  /// Which copy of the body this is.
-  int64_t copy = 0;
-  /// `none` if the loop is unrolled fully.
-  unsigned sequence = none;
-};
-
-/// An offset, less the terms that are a constant times an unrolled counter.
-struct SplitOffset {
-  Expr rest;
-  /// The depth of each such counter's scope, and its coefficient.
-  SmallVector<std::pair<unsigned, int64_t>, 2> strides;
-  /// `rest`, if no unrolled counter is left in it.
-  std::optional<Address> address;
-};
-
 struct ValueInfo {
   unsigned sequence;
   /// The address of a load that the value comes from.
@@ -73,10 +54,6 @@ private:
                ArrayRef<Use> operands);
   Use emitAccess(const MemoryAccess &access, ArrayRef<Use> operands);
 
-  Expr substitute(const Expr &expr) const;
-  Address makeAddress(const Expr &offset);
-  Address getAddress(const cost::Access &access);
-  SplitOffset split(const Expr &offset);
   unsigned findHome(ArrayRef<Use> operands,
                     function_ref<bool(const Scope &)> isInvariant) const;
   void forgetLoads(MemorySpace space, unsigned buffer, const Address *except);
@@ -99,11 +76,10 @@ private:
   Program program;
 
   unsigned region = 0;
-  SmallVector<Scope> scopes;
+  LoopNest nest{program.formulas};
   /// What each of the tree's values is in the current copy.
   std::vector<Use> uses;
   std::vector<ValueInfo> values;
-  DenseMap<const cost::Access *, SplitOffset> offsets;
 
   /// Memory whose content is in a register, and the region that put it there.
   using Location =
@@ -117,87 +93,6 @@ private:
   std::map<std::pair<unsigned, int64_t>, Use> privateValues;
 };
 } // namespace
-
-//===----------------------------------------------------------------------===//
-// Expressions
-//===----------------------------------------------------------------------===//
-
-Expr Lowerer::substitute(const Expr &expr) const {
-  if (expr.isConstant())
-    return expr;
-  return expr.substitute([&](const sym::Symbol &symbol) -> std::optional<Expr> {
-    for (const Scope &scope : scopes)
-      if (scope.loop->index == symbol) {
-        if (scope.plan->isFull)
-          return Expr(scope.copy);
-        if (scope.copy != 0)
-          return Expr(symbol) + scope.copy;
-      }
-    return std::nullopt;
-  });
-}
-
-Address Lowerer::makeAddress(const Expr &offset) {
-  Expr uniform;
-  for (const sym::Term &term : offset.getTerms()) {
-    if (any_of(term.factors, [](const Expr &factor) {
-          return factor.dependsOn(sym::SymbolKind::Index) ||
-                 factor.dependsOn(sym::SymbolKind::Data);
-        }))
-      continue;
-    Expr product = term.coefficient;
-    for (const sym::Atom &factor : term.factors)
-      product *= factor;
-    uniform += product;
-  }
-  const sym::Rational &constant = offset.getConstantTerm();
-  // Offsets beyond any memory are cut, so that sums of them cannot overflow.
-  return {0, program.formulas.intern(offset - uniform - constant),
-          program.formulas.intern(uniform),
-          sym::toInt64(constant.floor()).value_or(0) % (int64_t(1) << 48)};
-}
-
-SplitOffset Lowerer::split(const Expr &offset) {
-  SplitOffset result{offset};
-  bool isFixed = true;
-  for (auto [depth, scope] : enumerate(scopes)) {
-    const sym::Symbol &counter = scope.loop->index;
-    if (!scope.plan->isFull && scope.plan->copies == 1)
-      continue;
-    Expr others = result.rest;
-    for (const sym::Term &term : offset.getTerms())
-      if (term.factors.size() == 1 && term.factors[0] == counter)
-        if (auto stride = term.coefficient.getInt64();
-            stride && isInt<32>(*stride))
-          others = others - Expr(counter) * *stride;
-    if (others.dependsOn(counter)) {
-      isFixed = false;
-    } else if (others != result.rest) {
-      Expr term = result.rest - others;
-      result.strides.emplace_back(depth,
-                                  *term.getTerms()[0].coefficient.getInt64());
-      if (scope.plan->isFull)
-        result.rest = others;
-    }
-  }
-  if (isFixed)
-    result.address = makeAddress(result.rest);
-  return result;
-}
-
-Address Lowerer::getAddress(const cost::Access &access) {
-  auto [entry, isNew] = offsets.try_emplace(&access);
-  if (isNew)
-    entry->second = split(*access.offsetBytes);
-  const SplitOffset &offset = entry->second;
-  Address address =
-      offset.address ? *offset.address : makeAddress(substitute(offset.rest));
-  for (auto [depth, stride] : offset.strides)
-    if (offset.address || scopes[depth].plan->isFull)
-      address.constant += stride * scopes[depth].copy;
-  address.buffer = access.buffer;
-  return address;
-}
 
 //===----------------------------------------------------------------------===//
 // Instructions
@@ -252,7 +147,7 @@ unsigned
 Lowerer::findHome(ArrayRef<Use> operands,
                   function_ref<bool(const Scope &)> isInvariant) const {
   unsigned home = region;
-  for (const Scope &scope : reverse(scopes)) {
+  for (const Scope &scope : reverse(nest.scopes)) {
     if (scope.sequence == none)
       continue;
     if (program.sequences[scope.sequence].region != home ||
@@ -372,10 +267,10 @@ void Lowerer::lowerAccess(const cost::Step &step, const cost::Access &source,
   uint64_t width = 16;
   if (access.isOpaque) {
     bytes /= source.group == cost::wholeBlock ? 128 : source.group;
-    access.address = makeAddress(0);
+    access.address = nest.makeAddress(0);
     access.address.buffer = source.buffer;
   } else {
-    access.address = getAddress(source);
+    access.address = nest.getAddress(source);
     width = std::max(source.alignment, divideCeil(source.elementBits, 8));
     // ptxas knows where shared memory starts.
     if (source.space == MemorySpace::Shared)
@@ -456,8 +351,8 @@ unsigned Lowerer::addRegion(Region::Kind kind, unsigned formula) {
 
 /// Lowers every copy of the body, handing the carried values along.
 void Lowerer::lowerCopies(const cost::Loop &loop) {
-  for (int64_t copy = 0; copy < scopes.back().plan->copies; ++copy) {
-    scopes.back().copy = copy;
+  for (int64_t copy = 0; copy < nest.scopes.back().plan->copies; ++copy) {
+    nest.scopes.back().copy = copy;
     lower(loop.body);
     auto next = map_to_vector(loop.carried, [&](const cost::CarriedValue &c) {
       return getUse(c.next);
@@ -472,9 +367,9 @@ void Lowerer::lower(const cost::Loop &loop) {
   if (loopPlan.isFull) {
     for (const cost::CarriedValue &carried : loop.carried)
       uses[carried.argument] = getUse(carried.initial);
-    scopes.push_back({&loop, &loopPlan});
+    nest.scopes.push_back({&loop, &loopPlan});
     lowerCopies(loop);
-    scopes.pop_back();
+    nest.scopes.pop_back();
     for (const cost::CarriedValue &carried : loop.carried)
       uses[carried.result] = uses[carried.argument];
     return;
@@ -483,7 +378,7 @@ void Lowerer::lower(const cost::Loop &loop) {
   unsigned outer = region, sequence = program.sequences.size();
   unsigned parent = getSequence();
   Expr count = loopPlan.copies == 1
-                   ? substitute(loop.count)
+                   ? nest.substitute(loop.count)
                    : Expr(*loop.count.getInt64() / loopPlan.copies);
   region = addRegion(Region::Kind::Loop, program.formulas.intern(count));
   Region &body = program.regions[region];
@@ -508,9 +403,9 @@ void Lowerer::lower(const cost::Loop &loop) {
   for (const cost::Access *store : loopPlan.stores)
     forgetLoads(store->space, store->buffer, nullptr);
 
-  scopes.push_back({&loop, &loopPlan, 0, sequence});
+  nest.scopes.push_back({&loop, &loopPlan, 0, sequence});
   lowerCopies(loop);
-  scopes.pop_back();
+  nest.scopes.pop_back();
   region = outer;
 
   for (auto [carried, lowered] : zip(loop.carried, carriedValues))
@@ -546,7 +441,7 @@ unsigned Lowerer::getBranchRegion(Region::Kind kind, unsigned condition,
 }
 
 void Lowerer::lower(const cost::Branch &branch) {
-  Expr condition = substitute(branch.condition);
+  Expr condition = nest.substitute(branch.condition);
   if (condition.isZero() || (condition == 1 && branch.chance == 1)) {
     bool isTaken = !condition.isZero();
     lower(isTaken ? branch.taken : branch.otherwise);

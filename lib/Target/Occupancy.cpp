@@ -70,10 +70,11 @@ int64_t tilecast::getRegisterLimit(const Target &target, int64_t threads) {
                   target.maxRegistersPerThread);
 }
 
-std::optional<std::string> tilecast::findLaunchObstacle(
-    const Target &target, std::array<int64_t, 3> grid,
-    std::array<int64_t, 3> block, int64_t staticSharedBytes,
-    int64_t dynamicSharedBytes) {
+std::optional<std::string>
+tilecast::findLaunchObstacle(const Target &target, std::array<int64_t, 3> grid,
+                             std::array<int64_t, 3> block,
+                             int64_t staticSharedBytes,
+                             int64_t dynamicSharedBytes) {
   auto checkSizes = [&](StringRef what, ArrayRef<int64_t> sizes,
                         ArrayRef<int64_t> limits) {
     std::optional<std::string> obstacle;

@@ -56,8 +56,9 @@ TEST(Occupancy, SaysWhyALaunchCannotRun) {
   EXPECT_EQ(findLaunchObstacle(h100, {1, 1, 1}, {1, 1, 1}, 49153, 0),
             "the kernel declares 49153 bytes of static shared memory; h100 "
             "allows 49152");
-  EXPECT_EQ(findLaunchObstacle(h100, {1, 1, 1}, {1, 1, 1}, 1, 232448),
-            "the block needs 232449 bytes of shared memory; h100 allows 232448");
+  EXPECT_EQ(
+      findLaunchObstacle(h100, {1, 1, 1}, {1, 1, 1}, 1, 232448),
+      "the block needs 232449 bytes of shared memory; h100 allows 232448");
   EXPECT_EQ(findLaunchObstacle(h100, {1, 1, 1}, {1, 1, 1}, 0, -1),
             "the size of shared memory is negative");
   h100.maxWarpsPerCore = 16;
