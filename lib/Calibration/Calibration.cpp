@@ -39,14 +39,24 @@ TrainingSet::TrainingSet(ArrayRef<Sample> samples) : samples(samples) {
 
 std::vector<double>
 TrainingSet::getProblemMeans(ArrayRef<double> values) const {
-  std::vector<double> sums(size()), totals(size()), means;
-  for (auto [value, weight, problem] : zip(values, weights, problems)) {
-    sums[problem] += value * weight;
-    totals[problem] += weight;
+  // Huber's mean, by reweighting: a plain one would pass an outlier's error on
+  // to the other variants of its problem.
+  constexpr int rounds = 4;
+  size_t numProblems = problems.empty() ? 0 : *max_element(problems) + 1;
+  std::vector<double> centres(numProblems), means;
+  for (int round = 0; round < rounds; ++round) {
+    std::vector<double> sums(numProblems), totals(numProblems);
+    for (auto [value, weight, problem] : zip(values, weights, problems)) {
+      double robust =
+          weight / std::max(std::abs(value - centres[problem]), huberWidth);
+      sums[problem] += value * robust;
+      totals[problem] += robust;
+    }
+    for (auto [centre, sum, total] : zip(centres, sums, totals))
+      centre = sum / total;
   }
   for (auto [sample, problem] : zip(samples, problems))
-    means.push_back(sample.isMicrobenchmark ? 0
-                                            : sums[problem] / totals[problem]);
+    means.push_back(sample.isMicrobenchmark ? 0 : centres[problem]);
   return means;
 }
 

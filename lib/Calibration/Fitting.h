@@ -19,7 +19,7 @@ inline constexpr double huberWidth = 0.1;
 struct TrainingSet {
   explicit TrainingSet(llvm::ArrayRef<Sample> samples);
 
-  /// For each sample: the weighted mean of `values` over its problem.
+  /// For each sample: a robust, weighted mean of `values` over its problem.
   std::vector<double> getProblemMeans(llvm::ArrayRef<double> values) const;
   size_t size() const { return samples.size(); }
 

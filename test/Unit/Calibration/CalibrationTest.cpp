@@ -65,7 +65,7 @@ TEST(Calibration, ResistsOutliers) {
   std::vector<Sample> samples = makeSamples();
   for (size_t i = 3; i < samples.size(); i += 17)
     samples[i].timeUs *= 20;
-  EXPECT_LT(getErrors(samples)[0], 0.05);
+  EXPECT_LT(getErrors(samples)[0], 0.02);
 }
 
 TEST(Calibration, ALeftOutFamilyDoesNotShapeItsOwnPrediction) {
