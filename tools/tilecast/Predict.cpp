@@ -6,9 +6,9 @@
 //===----------------------------------------------------------------------===//
 
 #include "KernelCache.h"
+#include "Models.h"
 #include "Options.h"
 
-#include "tilecast/Dialect/TargetResolution.h"
 #include "tilecast/Report/Prediction.h"
 #include "tilecast/Support/Files.h"
 
@@ -115,10 +115,7 @@ static LogicalResult predict() {
   mlir::OwningOpRef<mlir::ModuleOp> module = session.load(input);
   if (!module)
     return failure();
-  Expected<Target> target = resolveTarget(*module, targetOption);
-  if (!target)
-    return report(target.takeError());
-  Expected<TimeModel> model = TimeModel::load(modelOption, *target);
+  Expected<TimeModel> model = loadModel(*module, targetOption, modelOption);
   if (!model)
     return report(model.takeError());
   Expected<std::vector<LaunchReport>> reports =

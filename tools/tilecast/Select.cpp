@@ -5,10 +5,10 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Models.h"
 #include "Options.h"
 
 #include "mlir/Interfaces/FunctionInterfaces.h"
-#include "tilecast/Dialect/TargetResolution.h"
 #include "tilecast/Selection/Selection.h"
 #include "llvm/Support/InterleavedRange.h"
 
@@ -101,10 +101,7 @@ static LogicalResult run() {
   mlir::OwningOpRef<mlir::ModuleOp> module = session.load(input);
   if (!module)
     return failure();
-  Expected<Target> target = resolveTarget(*module, targetOption);
-  if (!target)
-    return report(target.takeError());
-  Expected<TimeModel> model = TimeModel::load(modelOption, *target);
+  Expected<TimeModel> model = loadModel(*module, targetOption, modelOption);
   if (!model)
     return report(model.takeError());
   FailureOr<std::vector<Decision>> decisions =
