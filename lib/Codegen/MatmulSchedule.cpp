@@ -167,7 +167,7 @@ Expected<MatmulSchedule> tilecast::scheduleMatmul(const MatmulProblem &problem,
   MatmulSchedule schedule{problem};
   if (Error error = assignThreads(schedule, config, target))
     return error;
-  schedule.stages = std::min(stages, schedule.getNumTiles(K));
+  schedule.stages = std::clamp<int64_t>(stages, 1, schedule.getNumTiles(K));
   int64_t vector = config.vector.value_or(maxWidth);
   for (unsigned loop : {M, N})
     schedule.staging[loop] = getStaging(schedule, loop, vector);

@@ -17,7 +17,13 @@ using namespace tilecast;
 
 static auto tieFields(const Config &config) {
   return std::tie(config.block, config.warp, config.thread, config.vector,
-                  config.stages);
+                  config.stages, config.split, config.atomics, config.group);
+}
+
+bool Config::isMembership() const {
+  Config membership;
+  membership.group = group;
+  return group && *this == membership;
 }
 
 bool Config::operator==(const Config &other) const {
@@ -30,11 +36,12 @@ bool Config::operator<(const Config &other) const {
 
 hash_code tilecast::hash_value(const Config &config) {
   return hash_combine(ArrayRef(config.block), ArrayRef(config.warp),
-                      ArrayRef(config.thread), config.vector, config.stages);
+                      ArrayRef(config.thread), config.vector, config.stages,
+                      config.split, config.atomics, config.group);
 }
 
 Error tilecast::verify(const Config &config) {
-  if (config.block.empty())
+  if (config.block.empty() && !config.isMembership())
     return makeError("a configuration needs a 'block' tile");
   using NamedTile = std::pair<StringRef, ArrayRef<int64_t>>;
   NamedTile outer("block", config.block);
@@ -59,8 +66,14 @@ Error tilecast::verify(const Config &config) {
   if (config.vector && (*config.vector < 1 || !isPowerOf2_64(*config.vector)))
     return makeError("'vector' is {0}, which is not a power of two",
                      *config.vector);
-  if (config.stages && *config.stages < 1)
-    return makeError("'stages' is {0}, which is not positive", *config.stages);
+  if (config.stages && *config.stages < 0)
+    return makeError("'stages' is {0}, which is negative", *config.stages);
+  if (config.split &&
+      (*config.split < 1 || *config.split > Config::maxTileSize))
+    return makeError("'split' is {0}, which is not from 1 to {1}",
+                     *config.split, Config::maxTileSize);
+  if (config.atomics && *config.atomics != 0 && *config.atomics != 1)
+    return makeError("'atomics' is {0}, which is not 0 or 1", *config.atomics);
   return Error::success();
 }
 

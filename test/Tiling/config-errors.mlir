@@ -10,7 +10,7 @@ module attributes {tilecast.config = #tilecast.config<block = [8], block = [8]>}
 
 // -----
 
-// expected-error @below {{unknown field 'tile'; the known ones are version, block, warp, thread, vector, stages}}
+// expected-error @below {{unknown field 'tile'; the known ones are version, block, warp, thread, vector, stages, split, atomics, group}}
 module attributes {tilecast.config = #tilecast.config<block = [8], tile = [8]>} {}
 
 // -----
@@ -65,8 +65,23 @@ module attributes {tilecast.config = #tilecast.config<block = [8], vector = 3>} 
 
 // -----
 
-// expected-error @below {{'stages' is 0, which is not positive}}
-module attributes {tilecast.config = #tilecast.config<block = [8], stages = 0>} {}
+// expected-error @below {{'stages' is -1, which is negative}}
+module attributes {tilecast.config = #tilecast.config<block = [8], stages = -1>} {}
+
+// -----
+
+// expected-error @below {{'split' is 0, which is not from 1 to 65536}}
+module attributes {tilecast.config = #tilecast.config<block = [8], split = 0>} {}
+
+// -----
+
+// expected-error @below {{'atomics' is 2, which is not 0 or 1}}
+module attributes {tilecast.config = #tilecast.config<block = [8], atomics = 2>} {}
+
+// -----
+
+// expected-error @below {{a configuration needs a 'block' tile}}
+module attributes {tilecast.config = #tilecast.config<group = 0, vector = 4>} {}
 
 // -----
 

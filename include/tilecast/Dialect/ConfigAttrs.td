@@ -33,6 +33,11 @@ def Tilecast_ConfigAttr : AttrDef<Tilecast_Dialect, "Config"> {
     | `thread` | a thread's share |
     | `vector` | the most elements in one access to global memory |
     | `stages` | how many copies of the staged tiles shared memory holds |
+    | `split` | among how many blocks each reduction is split |
+    | `atomics` | 1 if those blocks combine their parts with atomics |
+    | `group` | ops of one region with the same number run as one kernel |
+
+    One op of a group has the tiles; the others have only the `group`.
   }];
   let parameters = (ins AttrParameter<"::tilecast::Config", "",
                                       "const ::tilecast::Config &">:$value);

@@ -16,11 +16,13 @@
 
 namespace tilecast {
 
-/// A size for each loop of an op, in the op's order: m, n, k for a matmul.
-using Tile = llvm::SmallVector<int64_t, 3>;
+/// A size for each loop of an op, in the op's order: m, n, k for a matmul. An
+/// op without loops counts as having one, of one iteration.
+using Tile = llvm::SmallVector<int64_t, 4>;
 
 /// How an op's iterations are shared out. Only `block` must be given; the code
-/// generator chooses what is left empty.
+/// generator chooses what is left empty. An op that runs in another's kernel
+/// has a `group` and nothing else.
 struct Config {
   static constexpr int64_t version = 1;
   static constexpr int64_t maxTileSize = 1 << 16;
@@ -35,8 +37,15 @@ struct Config {
   Tile thread;
   /// The most elements that one access to global memory may move.
   std::optional<int64_t> vector;
-  /// How many copies of the staged tiles shared memory holds.
+  /// How many copies of the staged tiles shared memory holds. With 0, operands
+  /// go straight to registers.
   std::optional<int64_t> stages;
+  /// Among how many blocks each reduction is split.
+  std::optional<int64_t> split;
+  /// If 1, those blocks combine their parts with atomics, in no fixed order.
+  std::optional<int64_t> atomics;
+  /// The ops of one region that have the same number run as one kernel.
+  std::optional<int64_t> group;
 
   /// Calls `visit(name, field)` on each field, in the order that they print.
   template <typename ConfigT, typename Visitor>
@@ -46,7 +55,13 @@ struct Config {
     visit("thread", config.thread);
     visit("vector", config.vector);
     visit("stages", config.stages);
+    visit("split", config.split);
+    visit("atomics", config.atomics);
+    visit("group", config.group);
   }
+
+  /// Whether this only names a group.
+  bool isMembership() const;
 
   bool operator==(const Config &other) const;
   /// Lexicographic, field by field. Of two candidates that cost the same, the
