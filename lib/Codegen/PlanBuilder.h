@@ -1,4 +1,4 @@
-//===- PlanBuilder.h - Writing a plan -------------------------------------===//
+//===- PlanBuilder.h - Writes plans ---------------------------------------===//
 //
 // Part of Tilecast, under the Apache License v2.0 with LLVM Exceptions.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
@@ -9,54 +9,99 @@
 #define TILECAST_LIB_CODEGEN_PLANBUILDER_H
 
 #include "tilecast/Codegen/Plan.h"
+#include "tilecast/Target/Target.h"
 
 namespace tilecast::plan {
 
 /// Appends statements to a plan, leaving out loops of fewer than two trips,
-/// bounds that always hold, guards that never do, and conversions between a
-/// scalar and itself.
+/// bounds that always hold, guards that never do, conversions between a scalar
+/// and itself, and parts of a problem's graph that are already computed.
 class Builder {
 public:
-  explicit Builder(Plan &plan) : plan(plan), block(&plan.body) {}
+  /// Starts a plan for `problem`, whose operands are the plan's arguments.
+  Builder(Plan &plan, const Problem &problem, const Target &target,
+          const std::array<Expr, 3> &grid, int64_t threads);
 
-  unsigned addBuffer(Buffer buffer);
-  unsigned getWidth(ValueId value) const { return plan.widths[value]; }
+  Expr getBlockId(unsigned axis) const { return plan.launch.getBlockId(axis); }
+  Expr getThreadId() const { return plan.launch.getThreadId(0); }
+  ValueType getType(ValueId value) const { return plan.types[value]; }
+  unsigned getWidth(ValueId value) const { return getType(value).width; }
 
-  ValueId constant(float value, unsigned width);
-  ValueId load(Address address, unsigned width);
+  /// Where `element` is at `point` of the problem's loops.
+  Address getAddress(const Element &element, llvm::ArrayRef<Expr> point);
+  /// The buffer of one of the problem's operands.
+  unsigned getOperandBuffer(unsigned operand);
+  /// Declares `size` elements of shared memory from `startBytes` on, which is
+  /// a multiple of 16. Buffers may overlap.
+  unsigned addSharedBuffer(mlir::Type type, int64_t size, int64_t startBytes);
+
+  ValueId constant(mlir::TypedAttr value, unsigned width = 1);
+  ValueId zero(ValueType type);
+  ValueId load(Address address, unsigned width = 1);
   void store(ValueId value, Address address);
-  ValueId add(ValueId a, ValueId b);
-  ValueId fma(ValueId a, ValueId b, ValueId addend);
+  /// `hasAtomic` must hold, and `scalar` be one.
+  void atomic(Arithmetic combiner, ValueId scalar, Address address);
+
+  /// For all but conversions.
+  ValueId apply(Arithmetic kind, llvm::ArrayRef<ValueId> operands);
+  ValueId convert(Arithmetic kind, ValueId value, mlir::Type element);
+  /// `a * b + addend`; rounded once, for floats.
+  ValueId multiplyAdd(ValueId a, ValueId b, ValueId addend);
+
   ValueId splat(ValueId scalar, unsigned width);
   /// `width` lanes of `value`, from `first` on.
-  ValueId slice(ValueId value, unsigned first, unsigned width);
+  ValueId slice(ValueId value, unsigned first, unsigned width = 1);
   /// The lanes of all of `pieces`, in order.
   ValueId concatenate(llvm::ArrayRef<ValueId> pieces);
+
+  /// The `scalar`, an integer or float of up to 64 bits, of the thread whose
+  /// lane differs from this one's in the bits of `mask`. The whole warp must
+  /// take part.
+  ValueId shuffleXor(ValueId scalar, unsigned mask);
   void barrier();
+
+  /// The scalar values of the problem's nodes `roots` at `point`. `getLeaf`
+  /// gives that of each of `Problem::getLeaves(roots)`.
+  Values evaluate(llvm::ArrayRef<NodeId> roots, llvm::ArrayRef<Expr> point,
+                  llvm::function_ref<ValueId(NodeId)> getLeaf);
 
   using LoopBody =
       llvm::function_ref<Values(const Expr &index, const Values &carried)>;
-  Values loop(int64_t count, const Values &initial, LoopBody body);
+  /// `count` is never negative.
+  Values loop(const Expr &count, const Values &initial, LoopBody body);
   /// The same, asking the compiler to unroll it if that gives code of a
   /// sensible size. `bodySize` is in machine instructions.
   Values unrolledLoop(int64_t count, int64_t bodySize, const Values &initial,
                       LoopBody body);
 
-  /// The results of `body` if all of `bounds` hold, else `fallback` in every
-  /// lane.
-  Values guard(llvm::ArrayRef<Bound> bounds, float fallback,
+  /// The results of `body` if all of `bounds` hold, else `fallbacks`.
+  Values guard(llvm::ArrayRef<Bound> bounds, const Values &fallbacks,
                llvm::function_ref<Values()> body);
+  /// The same, with zeros for the fallbacks.
+  Values guardOrZero(llvm::ArrayRef<Bound> bounds,
+                     llvm::function_ref<Values()> body);
   void guard(llvm::ArrayRef<Bound> bounds, llvm::function_ref<void()> body);
 
 private:
-  ValueId addValue(unsigned width);
+  ValueId addValue(ValueType type);
   Values addValuesLike(const Values &values);
-  ValueId append(Instruction instruction, unsigned resultWidth);
+  ValueId append(Instruction instruction, ValueType resultType);
   Block buildBlock(llvm::function_ref<Values()> body);
+  Values buildGuard(llvm::ArrayRef<Bound> bounds,
+                    llvm::function_ref<Values()> body,
+                    llvm::function_ref<Values(const Values &)> getFallbacks);
+  ValueId evaluate(NodeId id, const Values &operands,
+                   llvm::ArrayRef<Expr> point);
 
   Plan &plan;
+  const Problem &problem;
   Block *block;
   unsigned numLoops = 0;
+  llvm::SmallVector<std::optional<unsigned>> operandBuffers;
+  /// The value of each vector's lanes, where they are known.
+  llvm::DenseMap<std::pair<ValueId, unsigned>, ValueId> lanes;
+  /// The first result of each node that is in scope, by its operands.
+  std::map<std::pair<const void *, Values>, ValueId> computed;
 };
 
 } // namespace tilecast::plan

@@ -13,11 +13,17 @@
 
 namespace tilecast::plan {
 
-/// Builds the `gpu.launch` that runs `plan` on the memrefs `arguments`. The
-/// arith, gpu, llvm, memref, scf and vector dialects must be loaded.
+/// Adds the dialects that generated code has, on the host and in kernels.
+void getGeneratedDialects(mlir::DialectRegistry &registry);
+
+/// Builds the `gpu.launch` that runs `plan` on `arguments`.
 mlir::gpu::LaunchOp emitLaunch(mlir::OpBuilder &builder,
                                mlir::Location location, const Plan &plan,
                                mlir::ValueRange arguments);
+
+/// Builds the program's launches, and allocates and frees its workspaces.
+void emitProgram(mlir::OpBuilder &builder, mlir::Location location,
+                 const Program &program, mlir::ValueRange arguments);
 
 } // namespace tilecast::plan
 

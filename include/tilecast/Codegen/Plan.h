@@ -1,13 +1,13 @@
-//===- Plan.h - A kernel, described without IR ----------------------------===//
+//===- Plan.h - A kernel without IR ---------------------------------------===//
 //
 // Part of Tilecast, under the Apache License v2.0 with LLVM Exceptions.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
 //
-// A plan is one thread's program: loads, stores and arithmetic on short vectors
-// of f32, in loops and under guards, with symbolic indices. It is the only
-// description of a generated kernel. `emitLaunch` turns it into IR, and
+// A plan is one thread's program: loads, stores and arithmetic on scalars and
+// short vectors, in loops and under guards, with symbolic indices. It is the
+// only description of a generated kernel. `emitLaunch` turns it into IR, and
 // `computeCostTree` into the tree that the analysis would find in that IR, so
 // that selection costs what will be emitted without paying for building it.
 //
@@ -16,57 +16,67 @@
 #ifndef TILECAST_CODEGEN_PLAN_H
 #define TILECAST_CODEGEN_PLAN_H
 
-#include "tilecast/Cost/Tree.h"
-#include "tilecast/Search/Limits.h"
+#include "tilecast/Codegen/Problem.h"
 
 namespace tilecast::plan {
 
-using sym::Expr;
-
-/// An index into `Plan::widths`.
+/// An index into `Plan::types`.
 using ValueId = unsigned;
 using Values = llvm::SmallVector<ValueId, 4>;
 
-inline constexpr int64_t elementBytes = 4;
+struct ValueType {
+  mlir::Type element;
+  /// One lane is a scalar.
+  unsigned width = 1;
+};
 
+/// Elements in a row.
 struct Buffer {
-  /// Which of the values given to `emitLaunch` this is; unset for the block's
-  /// shared memory.
+  mlir::Type type;
+  Expr size;
+  /// Which of the values given to `emitLaunch` this is; unset for a part of
+  /// the block's shared memory.
   std::optional<unsigned> argument;
-  /// In elements.
-  llvm::SmallVector<int64_t, 2> shape;
-  llvm::SmallVector<int64_t, 2> strides;
-  int64_t offset = 0;
+  /// In elements from an argument's base; in bytes into shared memory.
+  Expr start;
 };
 
 /// A place in a buffer. An access to it is aligned to its own size.
 struct Address {
   /// An index into `Plan::buffers`.
   unsigned buffer = 0;
-  llvm::SmallVector<Expr, 2> indices;
+  Expr index;
 };
 
 enum class Opcode : uint8_t {
-  Constant, ///< `constant` in every lane.
+  Constant, ///< `constant` in every lane; zero if that is null.
+  Argument, ///< The value `position` of those given to `emitLaunch`.
+  Index,    ///< `address.index`.
   Load,
-  Store,   ///< Of operand 0.
-  Add,     ///< Operand 0 + operand 1.
-  Mul,     ///< Operand 0 * operand 1.
-  Fma,     ///< Operand 0 * operand 1 + operand 2, on vectors.
-  Extract, ///< The scalar in `lane` of operand 0.
-  Splat,   ///< A scalar in every lane.
-  Pack,    ///< A scalar for each lane.
+  Store,      ///< Of operand 0.
+  Atomic,     ///< Combines operand 0 into `address` by `arithmetic`.
+  Arithmetic, ///< `arithmetic` of the operands.
+  Fma,        ///< Operand 0 * operand 1 + operand 2, on vectors of floats.
+  Body,       ///< A copy of `body`, on the operands.
+  Extract,    ///< The scalar in lane `position` of operand 0.
+  Splat,      ///< A scalar in every lane.
+  Pack,       ///< A scalar for each lane.
+  /// Operand 0, of 32 bits, of the thread whose lane differs from this one's
+  /// in the bits of `position`.
+  Shuffle,
   Barrier,
 };
 
 struct Instruction {
   Opcode opcode = Opcode::Barrier;
   Values operands;
-  std::optional<ValueId> result;
+  llvm::SmallVector<ValueId, 1> results;
   Address address;
-  float constant = 0;
-  unsigned lane = 0;
-  /// Whether a `Mul` and an `Add` may be contracted.
+  mlir::Attribute constant;
+  std::shared_ptr<const BodyOp> body;
+  unsigned position = 0;
+  Arithmetic arithmetic = Arithmetic::AddF;
+  /// Whether a multiply and an add may be contracted.
   bool isRelaxed = false;
 };
 
@@ -83,7 +93,8 @@ struct Block {
 struct Loop {
   /// Runs from 0 to `count - 1`.
   sym::Symbol index;
-  int64_t count = 0;
+  /// Never negative.
+  Expr count;
   bool isUnrolled = false;
   /// The carried values before the loop, in its body, and after it.
   Values initial;
@@ -95,7 +106,7 @@ struct Loop {
 /// The condition `index < limit`.
 struct Bound {
   Expr index;
-  int64_t limit = 0;
+  Expr limit;
 };
 
 /// Runs its body if all of the bounds hold.
@@ -108,17 +119,26 @@ struct Guard {
 };
 
 struct Plan {
-  Resources resources;
+  /// The launch's sizes and parameters. A block's threads are all along x.
+  cost::Signature launch;
+  int64_t warpSize = 32;
+  int64_t sharedBytes = 0;
   std::vector<Buffer> buffers;
-  /// The lanes of each value. One lane is a scalar.
-  std::vector<unsigned> widths;
+  std::vector<ValueType> types;
   Block body;
+};
 
-  /// The launch's sizes, and the symbols for its block and thread ids.
-  cost::Signature getSignature() const;
+/// All that is run for one problem.
+struct Program {
+  /// Buffers that live from the first launch to the last. As arguments, they
+  /// follow the problem's operands.
+  llvm::SmallVector<Operand, 0> workspaces;
+  /// In order.
+  std::vector<Plan> launches;
 };
 
 /// The tree that the analysis gives for the launch that `plan` is emitted as.
+/// It differs only for a body op that has regions or computes on indices.
 cost::Kernel computeCostTree(const Plan &plan);
 
 } // namespace tilecast::plan

@@ -1,0 +1,72 @@
+//===- Generator.h - From a problem to its kernels ------------------------===//
+//
+// Part of Tilecast, under the Apache License v2.0 with LLVM Exceptions.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TILECAST_CODEGEN_GENERATOR_H
+#define TILECAST_CODEGEN_GENERATOR_H
+
+#include "tilecast/Codegen/Plan.h"
+#include "tilecast/Search/Config.h"
+#include "tilecast/Search/Limits.h"
+
+namespace tilecast {
+
+/// What a launch needs and roughly does, as far as its schedule tells without
+/// a plan. It only decides which candidates are worth costing in full. Run-time
+/// sizes have their typical values.
+struct Outline {
+  Resources resources;
+
+  // For one thread, over its whole life.
+  /// Arithmetic instructions, as `countInstructions` gives them.
+  double instructions = 0;
+  double globalAccesses = 0;
+  double sharedAccesses = 0;
+  /// What those read or write in shared memory.
+  double sharedBytes = 0;
+  double shuffles = 0;
+  double barriers = 0;
+  /// How many times in turn it waits for global memory.
+  double roundTrips = 0;
+
+  /// What one block moves to and from L2, in whole sectors.
+  double blockBytes = 0;
+  /// What the launch touches.
+  double footprintBytes = 0;
+};
+
+/// One for each launch, in order.
+using Outlines = llvm::SmallVector<Outline, 2>;
+
+/// Roughly the machine instructions that `Builder::evaluate` makes of `roots`.
+double countInstructions(const Problem &problem, llvm::ArrayRef<NodeId> roots);
+
+/// The kernels of one problem on one target, which must outlive it. What does
+/// not depend on the configuration is worked out once, when it is made.
+class Generator {
+public:
+  virtual ~Generator();
+
+  /// Appends the configurations that are worth trying. Some may be illegal;
+  /// some have `atomics`, which the caller drops unless the user allows them.
+  virtual void enumerate(std::vector<Config> &configs) const = 0;
+
+  /// The one check of a configuration, whether selected or written by hand.
+  /// The error says why it is not legal. It takes a few microseconds.
+  virtual llvm::Expected<Outlines> check(const Config &config) const = 0;
+
+  /// `config` must have passed `check`.
+  virtual plan::Program plan(const Config &config) const = 0;
+};
+
+/// There is a generator, and a legal configuration on any real GPU, for every
+/// problem whose grid fits.
+std::unique_ptr<Generator> createGenerator(const Problem &problem,
+                                           const Target &target);
+
+} // namespace tilecast
+
+#endif // TILECAST_CODEGEN_GENERATOR_H
