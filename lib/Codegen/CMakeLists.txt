@@ -1,11 +1,12 @@
 add_tilecast_library(Codegen
-  Apply.cpp
+  Arithmetic.cpp
   Emit.cpp
+  Generator.cpp
+  IndexEmitter.cpp
   IndexProgram.cpp
-  Match.cpp
-  Surroundings.cpp
-  MatmulPlan.cpp
-  MatmulSchedule.cpp
   PlanBuilder.cpp
   PlanCost.cpp
+  Problem.cpp
+  ProblemLoops.cpp
+  Surroundings.cpp
   MLIR USES Cost Dialect Search)

@@ -7,12 +7,16 @@
 
 #include "tilecast/Codegen/Emit.h"
 
-#include "IndexProgram.h"
+#include "IndexEmitter.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/LLVMIR/LLVMAttrs.h"
+#include "mlir/Dialect/Complex/IR/Complex.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 using namespace mlir;
@@ -21,56 +25,58 @@ using namespace tilecast;
 namespace {
 class Emitter {
 public:
-  Emitter(OpBuilder &builder, Location location, const plan::Plan &plan)
-      : b(location, builder), plan(plan), values(plan.widths.size()) {}
+  Emitter(OpBuilder &builder, Location location, const plan::Plan &plan,
+          ValueRange arguments)
+      : b(location, builder), plan(plan), arguments(arguments),
+        values(plan.types.size()), indices(b) {}
 
-  gpu::LaunchOp emitLaunch(ValueRange arguments);
+  gpu::LaunchOp emitLaunch();
 
 private:
-  Value emitSharedMemory(const plan::Buffer &buffer);
+  Value emitView(const plan::Buffer &buffer);
   void emit(const plan::Block &block);
   void emit(const plan::Instruction &instruction);
   void emit(const plan::Loop &loop);
   void emit(const plan::Guard &guard);
-  Value emitLoad(const plan::Address &address, plan::ValueId result);
-  void emitStore(const plan::Address &address, plan::ValueId value);
-  Value emitIndexOp(const plan::IndexProgram::Op &op);
+  Value emitResult(const plan::Instruction &instruction);
+  Value emitConstant(Attribute value, Type type);
+  Value emitLoad(const plan::Address &address, Type type);
+  void emitStore(const plan::Address &address, Value value);
+  Value emitArithmetic(const plan::Instruction &instruction, Type type);
+  SmallVector<Value> emitBodyOp(const BodyOp &body, ValueRange operands);
 
-  void bindSymbol(const sym::Symbol &symbol, Value value);
-  Value getIndex(plan::IndexProgram::Id id);
-  Value getIndex(const sym::Expr &expr) {
-    return getIndex(indices.lower(expr));
-  }
-  SmallVector<Value> getIndices(const plan::Address &address);
-  Type getType(plan::ValueId value);
+  Type getType(plan::ValueId value) const;
   SmallVector<Value> lookup(const plan::Values &ids) const;
-  void define(const plan::Values &ids, ValueRange results);
+  void define(ArrayRef<plan::ValueId> ids, ValueRange results);
 
   ImplicitLocOpBuilder b;
   const plan::Plan &plan;
+  ValueRange arguments;
   std::vector<Value> values;
   SmallVector<Value> buffers;
-  plan::IndexProgram indices;
-  std::vector<Value> indexValues;
-  /// The bodies of the launch and of each open loop.
-  SmallVector<Block *> scopes;
+  Value sharedMemory;
+  plan::IndexEmitter indices;
 };
 } // namespace
 
-gpu::LaunchOp Emitter::emitLaunch(ValueRange arguments) {
-  const Resources &resources = plan.resources;
+gpu::LaunchOp Emitter::emitLaunch() {
+  const cost::Signature &signature = plan.launch;
+  plan::IndexEmitter host(b);
+  host.openScope();
+  host.bindParameters(signature.parameters, arguments);
   SmallVector<Value> sizes;
-  for (int64_t size : {resources.grid[0], resources.grid[1], resources.grid[2],
-                       resources.threads, int64_t{1}})
-    sizes.push_back(arith::ConstantIndexOp::create(b, size));
-  Value sharedBytes =
-      arith::ConstantIntOp::create(b, resources.sharedBytes, /*width=*/32);
+  for (const auto &level : {signature.grid, signature.block})
+    for (const Expr &size : level)
+      sizes.push_back(host.get(size));
+  Value sharedBytes;
+  if (plan.sharedBytes > 0)
+    sharedBytes = arith::ConstantIntOp::create(b, plan.sharedBytes, 32);
   auto launch = gpu::LaunchOp::create(b, sizes[0], sizes[1], sizes[2], sizes[3],
-                                      sizes[4], sizes[4], sharedBytes);
-  scopes.push_back(&launch.getBody().front());
-  b.setInsertionPointToEnd(scopes.back());
+                                      sizes[4], sizes[5], sharedBytes);
+  b.setInsertionPointToEnd(&launch.getBody().front());
 
-  cost::Signature signature = plan.getSignature();
+  indices.openScope();
+  indices.bindParameters(signature.parameters, arguments);
   gpu::KernelDim3 blockIds = launch.getBlockIds();
   for (const auto &[id, value] :
        {std::pair(signature.getBlockId(0), blockIds.x),
@@ -78,97 +84,58 @@ gpu::LaunchOp Emitter::emitLaunch(ValueRange arguments) {
         std::pair(signature.getBlockId(2), blockIds.z),
         std::pair(signature.getThreadId(0), launch.getThreadIds().x)})
     if (const sym::Symbol *symbol = id.getAtom())
-      bindSymbol(*symbol, value);
+      indices.bind(*symbol, value);
   for (const plan::Buffer &buffer : plan.buffers)
-    buffers.push_back(buffer.argument ? arguments[*buffer.argument]
-                                      : emitSharedMemory(buffer));
+    buffers.push_back(emitView(buffer));
   emit(plan.body);
   gpu::TerminatorOp::create(b);
   return launch;
 }
 
-/// Only dynamic shared memory can exceed 48 KiB, and only it starts at a known
-/// alignment.
-Value Emitter::emitSharedMemory(const plan::Buffer &buffer) {
+Value Emitter::emitView(const plan::Buffer &buffer) {
+  auto getMixed = [&](const Expr &expr) -> OpFoldResult {
+    if (std::optional<int64_t> constant = expr.getInt64())
+      return b.getIndexAttr(*constant);
+    return indices.get(expr);
+  };
+  int64_t size = buffer.size.getInt64().value_or(ShapedType::kDynamic);
+  if (buffer.argument) {
+    Value argument = arguments[*buffer.argument];
+    StridedLayoutAttr layout;
+    if (!buffer.start.isZero())
+      layout = StridedLayoutAttr::get(
+          b.getContext(),
+          buffer.start.getInt64().value_or(ShapedType::kDynamic), {1});
+    auto type =
+        MemRefType::get({size}, buffer.type, layout,
+                        cast<MemRefType>(argument.getType()).getMemorySpace());
+    if (type == argument.getType())
+      return argument;
+    OpFoldResult start = getMixed(buffer.start);
+    return memref::ReinterpretCastOp::create(
+        b, type, argument, start, {getMixed(buffer.size)}, {getMixed(1)});
+  }
+
+  // Only dynamic shared memory can exceed 48 KiB, and only it starts at a known
+  // alignment.
   auto space =
       gpu::AddressSpaceAttr::get(b.getContext(), gpu::AddressSpace::Workgroup);
-  Value bytes = gpu::DynamicSharedMemoryOp::create(
-      b, MemRefType::get({ShapedType::kDynamic}, b.getI8Type(), AffineMap(),
-                         space));
+  if (!sharedMemory)
+    sharedMemory = gpu::DynamicSharedMemoryOp::create(
+        b, MemRefType::get({ShapedType::kDynamic}, b.getI8Type(), AffineMap(),
+                           space));
   return memref::ViewOp::create(
-      b, MemRefType::get(buffer.shape, b.getF32Type(), AffineMap(), space),
-      bytes, getIndex(sym::Expr(0)), ValueRange());
+      b, MemRefType::get({size}, buffer.type, AffineMap(), space), sharedMemory,
+      indices.get(buffer.start), ValueRange());
 }
 
 //===----------------------------------------------------------------------===//
-// Indices
+// Instructions
 //===----------------------------------------------------------------------===//
 
-void Emitter::bindSymbol(const sym::Symbol &symbol, Value value) {
-  indices.addSymbol(symbol, scopes.size() - 1);
-  indexValues.push_back(value);
-}
-
-Value Emitter::emitIndexOp(const plan::IndexProgram::Op &op) {
-  using Kind = plan::IndexProgram::Kind;
-  if (op.kind == Kind::Constant)
-    return arith::ConstantIndexOp::create(b, op.constant);
-  Value lhs = indexValues[op.a];
-  Value rhs = indexValues[op.b];
-  switch (op.kind) {
-  case Kind::Add:
-    return arith::AddIOp::create(b, lhs, rhs, arith::IntegerOverflowFlags::nsw);
-  case Kind::Mul:
-    return arith::MulIOp::create(b, lhs, rhs, arith::IntegerOverflowFlags::nsw);
-  case Kind::UnsignedDiv:
-    return arith::DivUIOp::create(b, lhs, rhs);
-  case Kind::UnsignedRem:
-    return arith::RemUIOp::create(b, lhs, rhs);
-  case Kind::FloorDiv:
-    return arith::FloorDivSIOp::create(b, lhs, rhs);
-  case Kind::Min:
-    return arith::MinSIOp::create(b, lhs, rhs);
-  case Kind::Max:
-    return arith::MaxSIOp::create(b, lhs, rhs);
-  case Kind::Less:
-    return arith::CmpIOp::create(b, arith::CmpIPredicate::slt, lhs, rhs);
-  case Kind::And:
-    return arith::AndIOp::create(b, lhs, rhs);
-  case Kind::Constant:
-  case Kind::Symbol:
-    break;
-  }
-  llvm_unreachable("symbols are bound when they are declared");
-}
-
-Value Emitter::getIndex(plan::IndexProgram::Id id) {
-  Block *current = b.getInsertionBlock();
-  for (const auto &op : indices.getOps().drop_front(indexValues.size())) {
-    // Put the op in its scope, before the loop or guard that is being built.
-    OpBuilder::InsertionGuard restore(b);
-    if (Block *scope = scopes[op.depth]; scope != current)
-      b.setInsertionPoint(
-          scope->findAncestorOpInBlock(*current->getParentOp()));
-    indexValues.push_back(emitIndexOp(op));
-  }
-  return indexValues[id];
-}
-
-SmallVector<Value> Emitter::getIndices(const plan::Address &address) {
-  SmallVector<Value> result;
-  for (const sym::Expr &index : address.indices)
-    result.push_back(getIndex(index));
-  return result;
-}
-
-//===----------------------------------------------------------------------===//
-// Statements
-//===----------------------------------------------------------------------===//
-
-Type Emitter::getType(plan::ValueId value) {
-  int64_t width = plan.widths[value];
-  return width == 1 ? Type(b.getF32Type())
-                    : VectorType::get({width}, b.getF32Type());
+Type Emitter::getType(plan::ValueId value) const {
+  auto [element, width] = plan.types[value];
+  return width == 1 ? element : VectorType::get({width}, element);
 }
 
 SmallVector<Value> Emitter::lookup(const plan::Values &ids) const {
@@ -178,85 +145,175 @@ SmallVector<Value> Emitter::lookup(const plan::Values &ids) const {
   return result;
 }
 
-void Emitter::define(const plan::Values &ids, ValueRange results) {
+void Emitter::define(ArrayRef<plan::ValueId> ids, ValueRange results) {
   for (auto [id, result] : llvm::zip_equal(ids, results))
     values[id] = result;
 }
 
-void Emitter::emit(const plan::Block &block) {
-  for (const plan::Statement &statement : block.statements)
-    std::visit([&](const auto &item) { emit(item); }, statement);
+Value Emitter::emitConstant(Attribute value, Type type) {
+  if (auto complex = dyn_cast<ComplexType>(type)) {
+    Attribute zero = b.getZeroAttr(complex.getElementType());
+    return complex::ConstantOp::create(
+        b, type, value ? cast<ArrayAttr>(value) : b.getArrayAttr({zero, zero}));
+  }
+  if (!value)
+    value = b.getZeroAttr(type);
+  else if (auto vector = dyn_cast<VectorType>(type))
+    value = DenseElementsAttr::get(vector, value);
+  return arith::ConstantOp::create(b, cast<TypedAttr>(value));
 }
 
-Value Emitter::emitLoad(const plan::Address &address, plan::ValueId result) {
+static int64_t getBytes(VectorType type) {
+  return type.getNumElements() * getStorageBytes(type.getElementType());
+}
+
+Value Emitter::emitLoad(const plan::Address &address, Type type) {
   Value buffer = buffers[address.buffer];
-  SmallVector<Value> where = getIndices(address);
-  auto type = dyn_cast<VectorType>(getType(result));
-  if (!type)
-    return memref::LoadOp::create(b, buffer, where);
-  auto load = vector::LoadOp::create(b, type, buffer, where);
-  load.setAlignment(type.getNumElements() * plan::elementBytes);
+  Value index = indices.get(address.index);
+  auto vector = dyn_cast<VectorType>(type);
+  if (!vector)
+    return memref::LoadOp::create(b, buffer, index);
+  auto load = vector::LoadOp::create(b, vector, buffer, index);
+  load.setAlignment(getBytes(vector));
   return load;
 }
 
-void Emitter::emitStore(const plan::Address &address, plan::ValueId value) {
+void Emitter::emitStore(const plan::Address &address, Value value) {
   Value buffer = buffers[address.buffer];
-  SmallVector<Value> where = getIndices(address);
-  if (plan.widths[value] == 1)
-    memref::StoreOp::create(b, values[value], buffer, where);
+  Value index = indices.get(address.index);
+  if (auto vector = dyn_cast<VectorType>(value.getType()))
+    vector::StoreOp::create(b, value, buffer, index)
+        .setAlignment(getBytes(vector));
   else
-    vector::StoreOp::create(b, values[value], buffer, where)
-        .setAlignment(plan.widths[value] * plan::elementBytes);
+    memref::StoreOp::create(b, value, buffer, index);
+}
+
+Value Emitter::emitArithmetic(const plan::Instruction &instruction, Type type) {
+  Operation *op = b.OpBuilder::create(
+      b.getLoc(), b.getStringAttr(getOpName(instruction.arithmetic)),
+      lookup(instruction.operands), type);
+  if (instruction.isRelaxed)
+    op->setAttr(
+        cast<arith::ArithFastMathInterface>(op).getFastMathAttrName(),
+        b.getAttr<arith::FastMathFlagsAttr>(arith::FastMathFlags::contract));
+  return op->getResult(0);
+}
+
+/// The kernel has buffers where the body had tensors, and values where it had
+/// `linalg.index`.
+SmallVector<Value> Emitter::emitBodyOp(const BodyOp &body,
+                                       ValueRange operands) {
+  IRMapping given;
+  given.map(body.inputs, operands);
+  IRMapping mapping = given;
+  Operation *copy = b.clone(*body.op, mapping);
+  SmallVector<Value> results = copy->getResults();
+
+  IRRewriter rewriter(b.getContext());
+  body.op->walk([&](Operation *original) {
+    Operation *op = mapping.lookup(original);
+    rewriter.setInsertionPoint(op);
+    Value replacement;
+    if (isa<linalg::IndexOp>(op))
+      replacement = given.lookup(original->getResult(0));
+    else if (isa<tensor::ExtractOp>(op))
+      replacement =
+          memref::LoadOp::create(rewriter, op->getLoc(), op->getOperand(0),
+                                 op->getOperands().drop_front());
+    else if (isa<tensor::DimOp>(op))
+      replacement = memref::DimOp::create(rewriter, op->getLoc(),
+                                          op->getOperand(0), op->getOperand(1));
+    else
+      return;
+    if (op == copy)
+      results = {replacement};
+    rewriter.replaceOp(op, replacement);
+  });
+  return results;
+}
+
+static arith::AtomicRMWKind getAtomicKind(Arithmetic combiner) {
+  switch (combiner) {
+  case Arithmetic::AddF:
+    return arith::AtomicRMWKind::addf;
+  case Arithmetic::MaxSI:
+    return arith::AtomicRMWKind::maxs;
+  case Arithmetic::MinSI:
+    return arith::AtomicRMWKind::mins;
+  case Arithmetic::MaxUI:
+    return arith::AtomicRMWKind::maxu;
+  case Arithmetic::MinUI:
+    return arith::AtomicRMWKind::minu;
+  case Arithmetic::AndI:
+    return arith::AtomicRMWKind::andi;
+  case Arithmetic::OrI:
+    return arith::AtomicRMWKind::ori;
+  case Arithmetic::XOrI:
+    return arith::AtomicRMWKind::xori;
+  default:
+    return arith::AtomicRMWKind::addi;
+  }
+}
+
+Value Emitter::emitResult(const plan::Instruction &instruction) {
+  SmallVector<Value> operands = lookup(instruction.operands);
+  const plan::Address &address = instruction.address;
+  Type type = getType(instruction.results.front());
+  switch (instruction.opcode) {
+  case plan::Opcode::Constant:
+    return emitConstant(instruction.constant, type);
+  case plan::Opcode::Argument:
+    return arguments[instruction.position];
+  case plan::Opcode::Index:
+    return indices.get(address.index);
+  case plan::Opcode::Load:
+    return emitLoad(address, type);
+  case plan::Opcode::Atomic:
+    return memref::AtomicRMWOp::create(b, getAtomicKind(instruction.arithmetic),
+                                       operands[0], buffers[address.buffer],
+                                       indices.get(address.index));
+  case plan::Opcode::Arithmetic:
+    return emitArithmetic(instruction, type);
+  case plan::Opcode::Fma:
+    return vector::FMAOp::create(b, operands[0], operands[1], operands[2]);
+  case plan::Opcode::Extract:
+    return vector::ExtractOp::create(b, operands[0], instruction.position);
+  case plan::Opcode::Splat:
+    return vector::BroadcastOp::create(b, type, operands[0]);
+  case plan::Opcode::Pack:
+    return vector::FromElementsOp::create(b, type, operands);
+  case plan::Opcode::Shuffle:
+    return gpu::ShuffleOp::create(
+               b, operands[0], static_cast<int32_t>(instruction.position),
+               static_cast<int32_t>(plan.warpSize), gpu::ShuffleMode::XOR)
+        .getShuffleResult();
+  case plan::Opcode::Store:
+  case plan::Opcode::Body:
+  case plan::Opcode::Barrier:
+    break;
+  }
+  llvm_unreachable("these do not have one result");
 }
 
 void Emitter::emit(const plan::Instruction &instruction) {
-  if (instruction.opcode == plan::Opcode::Barrier) {
+  if (instruction.opcode == plan::Opcode::Barrier)
     gpu::BarrierOp::create(b);
-    return;
-  }
-  if (!instruction.result)
-    return emitStore(instruction.address, instruction.operands[0]);
+  else if (instruction.opcode == plan::Opcode::Store)
+    emitStore(instruction.address, values[instruction.operands.front()]);
+  else if (instruction.opcode == plan::Opcode::Body)
+    define(instruction.results,
+           emitBodyOp(*instruction.body, lookup(instruction.operands)));
+  else
+    values[instruction.results.front()] = emitResult(instruction);
+}
 
-  SmallVector<Value> operands = lookup(instruction.operands);
-  Value &result = values[*instruction.result];
-  Type type = getType(*instruction.result);
-  auto vectorType = dyn_cast<VectorType>(type);
-  arith::FastMathFlags flags = instruction.isRelaxed
-                                   ? arith::FastMathFlags::contract
-                                   : arith::FastMathFlags::none;
-  switch (instruction.opcode) {
-  case plan::Opcode::Constant: {
-    TypedAttr value = b.getF32FloatAttr(instruction.constant);
-    if (vectorType)
-      value = DenseElementsAttr::get(vectorType, value);
-    result = arith::ConstantOp::create(b, value);
-    return;
-  }
-  case plan::Opcode::Load:
-    result = emitLoad(instruction.address, *instruction.result);
-    return;
-  case plan::Opcode::Add:
-    result = arith::AddFOp::create(b, operands[0], operands[1], flags);
-    return;
-  case plan::Opcode::Mul:
-    result = arith::MulFOp::create(b, operands[0], operands[1], flags);
-    return;
-  case plan::Opcode::Fma:
-    result = vector::FMAOp::create(b, operands[0], operands[1], operands[2]);
-    return;
-  case plan::Opcode::Extract:
-    result = vector::ExtractOp::create(b, operands[0], instruction.lane);
-    return;
-  case plan::Opcode::Splat:
-    result = vector::BroadcastOp::create(b, type, operands[0]);
-    return;
-  case plan::Opcode::Pack:
-    result = vector::FromElementsOp::create(b, type, operands);
-    return;
-  case plan::Opcode::Store:
-  case plan::Opcode::Barrier:
-    llvm_unreachable("these have no result");
-  }
+//===----------------------------------------------------------------------===//
+// Control flow
+//===----------------------------------------------------------------------===//
+
+void Emitter::emit(const plan::Block &block) {
+  for (const plan::Statement &statement : block.statements)
+    std::visit([&](const auto &item) { emit(item); }, statement);
 }
 
 static LLVM::LoopAnnotationAttr getFullUnrolling(MLIRContext *context) {
@@ -268,26 +325,26 @@ static LLVM::LoopAnnotationAttr getFullUnrolling(MLIRContext *context) {
 }
 
 void Emitter::emit(const plan::Loop &loop) {
-  Value zero = getIndex(sym::Expr(0));
-  Value count = getIndex(sym::Expr(loop.count));
-  Value one = getIndex(sym::Expr(1));
+  Value zero = indices.get(0);
+  Value count = indices.get(loop.count);
+  Value one = indices.get(1);
   auto op = scf::ForOp::create(b, zero, count, one, lookup(loop.initial),
                                [](OpBuilder &, Location, Value, ValueRange) {});
   if (loop.isUnrolled)
     op->setAttr("loop_annotation", getFullUnrolling(b.getContext()));
-  scopes.push_back(op.getBody());
   b.setInsertionPointToEnd(op.getBody());
-  bindSymbol(loop.index, op.getInductionVar());
+  indices.openScope();
+  indices.bind(loop.index, op.getInductionVar());
   define(loop.arguments, op.getRegionIterArgs());
   emit(loop.body);
   scf::YieldOp::create(b, lookup(loop.body.yields));
-  scopes.pop_back();
+  indices.closeScope();
   b.setInsertionPointAfter(op);
   define(loop.results, op.getResults());
 }
 
 void Emitter::emit(const plan::Guard &guard) {
-  Value condition = getIndex(indices.lower(guard.bounds));
+  Value condition = indices.getCondition(guard.bounds);
   SmallVector<Value> fallbacks = lookup(guard.fallbacks);
   auto op = scf::IfOp::create(b, ValueRange(fallbacks).getTypes(), condition,
                               /*addThenBlock=*/true,
@@ -305,5 +362,36 @@ void Emitter::emit(const plan::Guard &guard) {
 
 gpu::LaunchOp plan::emitLaunch(OpBuilder &builder, Location location,
                                const Plan &plan, ValueRange arguments) {
-  return Emitter(builder, location, plan).emitLaunch(arguments);
+  return Emitter(builder, location, plan, arguments).emitLaunch();
+}
+
+void plan::emitProgram(OpBuilder &builder, Location location,
+                       const Program &program, ValueRange arguments) {
+  ImplicitLocOpBuilder b(location, builder);
+  SmallVector<Value> all = arguments;
+  for (const Operand &workspace : program.workspaces) {
+    Expr span = workspace.span.value_or(0);
+    SmallVector<Value, 1> sizes;
+    if (!span.isConstant()) {
+      IndexEmitter host(b);
+      host.openScope();
+      host.bindParameters(program.launches.front().launch.parameters,
+                          arguments);
+      sizes.push_back(host.get(span));
+    }
+    auto type = MemRefType::get(
+        {span.getInt64().value_or(ShapedType::kDynamic)}, workspace.type);
+    all.push_back(memref::AllocOp::create(
+        b, type, sizes, b.getI64IntegerAttr(allocationAlignment)));
+  }
+  for (const Plan &plan : program.launches)
+    emitLaunch(b, location, plan, all);
+  for (Value workspace : llvm::drop_begin(all, arguments.size()))
+    memref::DeallocOp::create(b, workspace);
+}
+
+void plan::getGeneratedDialects(DialectRegistry &registry) {
+  registry.insert<arith::ArithDialect, complex::ComplexDialect, gpu::GPUDialect,
+                  LLVM::LLVMDialect, math::MathDialect, memref::MemRefDialect,
+                  scf::SCFDialect, vector::VectorDialect>();
 }

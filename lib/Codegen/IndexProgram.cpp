@@ -67,7 +67,7 @@ Id IndexProgram::lowerFunction(const sym::Atom &atom) {
                      getBinary(Kind::Mul, quotient, lower(-operands[1])));
   }
   default:
-    llvm_unreachable("plans only divide by constants, and clamp");
+    llvm_unreachable("plans only divide and clamp");
   }
 }
 
@@ -103,10 +103,10 @@ Id IndexProgram::lower(const Expr &expr) {
 Id IndexProgram::lower(llvm::ArrayRef<Bound> bounds) {
   std::optional<Id> all;
   for (const auto &[index, limit] : bounds) {
-    Id varying = lowerTerms(index);
-    Id holds =
-        getBinary(Kind::Less, varying,
-                  getConstant(limit - toInteger(index.getConstantTerm())));
+    // The constant goes to the limit, so that guards share their index.
+    Expr constant = index.getConstantTerm();
+    Id varying = lower(index - constant);
+    Id holds = getBinary(Kind::Less, varying, lower(limit - constant));
     all = all ? getBinary(Kind::And, *all, holds) : holds;
   }
   return *all;

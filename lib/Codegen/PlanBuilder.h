@@ -11,6 +11,8 @@
 #include "tilecast/Codegen/Plan.h"
 #include "tilecast/Target/Target.h"
 
+#include <map>
+
 namespace tilecast::plan {
 
 /// Appends statements to a plan, leaving out loops of fewer than two trips,
@@ -90,16 +92,14 @@ private:
   Values buildGuard(llvm::ArrayRef<Bound> bounds,
                     llvm::function_ref<Values()> body,
                     llvm::function_ref<Values(const Values &)> getFallbacks);
-  ValueId evaluate(NodeId id, const Values &operands,
-                   llvm::ArrayRef<Expr> point);
+  ValueId evaluate(const Node &node, const Values &operands);
+  ValueId getConstant(mlir::Attribute value, ValueType type);
 
   Plan &plan;
   const Problem &problem;
   Block *block;
   unsigned numLoops = 0;
   llvm::SmallVector<std::optional<unsigned>> operandBuffers;
-  /// The value of each vector's lanes, where they are known.
-  llvm::DenseMap<std::pair<ValueId, unsigned>, ValueId> lanes;
   /// The first result of each node that is in scope, by its operands.
   std::map<std::pair<const void *, Values>, ValueId> computed;
 };

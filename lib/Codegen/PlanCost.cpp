@@ -7,6 +7,8 @@
 
 #include "IndexProgram.h"
 
+#include "mlir/IR/BuiltinTypes.h"
+
 using namespace tilecast;
 using namespace tilecast::plan;
 
@@ -14,7 +16,7 @@ namespace {
 class TreeBuilder {
 public:
   explicit TreeBuilder(const Plan &plan)
-      : plan(plan), values(plan.widths.size()) {}
+      : plan(plan), values(plan.types.size()) {}
 
   cost::Kernel build() &&;
 
@@ -26,6 +28,11 @@ private:
   void append(const Loop &loop, cost::Body &body);
   void append(const Guard &guard, cost::Body &body);
   cost::Access getAccess(const Instruction &instruction, ValueId moved);
+  void addArithmetic(const Instruction &instruction, cost::Step &step) const;
+  void addGathers(const Instruction &instruction, cost::Step &step);
+  unsigned getRegisterBits(ValueId value) const {
+    return plan.types[value].width * getBits(plan.types[value].element);
+  }
   cost::ValueId define(ValueId value);
   void countNewIndexOps();
 
@@ -33,6 +40,10 @@ private:
   cost::Kernel kernel;
   /// Unset for constants, which the tree leaves out.
   std::vector<std::optional<cost::ValueId>> values;
+  /// For each of the plan's buffers, the tree's.
+  llvm::SmallVector<unsigned> buffers;
+  /// The same for the arguments that body ops index by themselves.
+  llvm::SmallDenseMap<ValueId, unsigned> tables;
   IndexProgram indices;
   size_t numCounted = 0;
   /// The index ops of the kernel's body, and of each open loop's.
@@ -41,21 +52,21 @@ private:
 };
 } // namespace
 
-static constexpr unsigned elementBits = elementBytes * 8;
-
 cost::Kernel TreeBuilder::build() && {
-  static_cast<cost::Signature &>(kernel) = plan.getSignature();
-  kernel.dynamicSharedBytes = plan.resources.sharedBytes;
-  for (const Buffer &buffer : plan.buffers) {
-    Expr elements = llvm::product_of(buffer.shape);
+  static_cast<cost::Signature &>(kernel) = plan.launch;
+  kernel.dynamicSharedBytes = plan.sharedBytes;
+  if (plan.sharedBytes > 0)
     kernel.buffers.push_back(
-        {buffer.argument ? "arg" + std::to_string(*buffer.argument) : "shared",
-         buffer.argument ? cost::MemorySpace::Global
-                         : cost::MemorySpace::Shared,
-         elements * elementBytes, buffer.argument});
+        {"shared", cost::MemorySpace::Shared, plan.sharedBytes});
+  for (const Buffer &buffer : plan.buffers) {
+    buffers.push_back(buffer.argument ? kernel.buffers.size() : 0);
     if (buffer.argument)
-      kernel.numArguments = std::max(kernel.numArguments, *buffer.argument + 1);
+      kernel.buffers.push_back(
+          {"arg" + std::to_string(*buffer.argument), cost::MemorySpace::Global,
+           buffer.size * getStorageBytes(buffer.type), buffer.argument});
   }
+  for (const cost::Parameter &parameter : kernel.parameters)
+    indices.addSymbol(parameter.symbol, 0);
   for (unsigned axis = 0; axis < 3; ++axis)
     for (const Expr &id : {kernel.getBlockId(axis), kernel.getThreadId(axis)})
       if (const sym::Symbol *symbol = id.getAtom())
@@ -89,59 +100,100 @@ void TreeBuilder::countNewIndexOps() {
 }
 
 cost::ValueId TreeBuilder::define(ValueId value) {
-  return values[value].emplace(
-      kernel.addValue(plan.widths[value] * elementBits));
+  return values[value].emplace(kernel.addValue(getRegisterBits(value)));
 }
 
 cost::Access TreeBuilder::getAccess(const Instruction &instruction,
                                     ValueId moved) {
-  const Address &address = instruction.address;
-  const Buffer &buffer = plan.buffers[address.buffer];
-  Expr offset = buffer.offset;
-  for (auto [index, stride] :
-       llvm::zip_equal(address.indices, buffer.strides)) {
-    indices.lower(index);
-    offset += index * stride;
-  }
+  const auto &[number, index] = instruction.address;
+  const Buffer &buffer = plan.buffers[number];
+  int64_t bytes = getStorageBytes(buffer.type);
+  indices.lower(index);
   cost::Access access;
-  access.kind = instruction.opcode == Opcode::Load ? cost::AccessKind::Load
-                                                   : cost::AccessKind::Store;
-  access.space = kernel.buffers[address.buffer].space;
-  access.buffer = address.buffer;
-  access.offsetBytes = offset * elementBytes;
-  access.elementBits = elementBits;
-  access.elements = plan.widths[moved];
+  if (instruction.opcode == Opcode::Store)
+    access.kind = cost::AccessKind::Store;
+  if (instruction.opcode == Opcode::Atomic) {
+    access.kind = cost::AccessKind::Atomic;
+    access.isFloat = llvm::isa<mlir::FloatType>(buffer.type);
+  }
+  access.buffer = buffers[number];
+  access.space = kernel.buffers[access.buffer].space;
+  access.offsetBytes = buffer.argument ? (buffer.start + index) * bytes
+                                       : buffer.start + index * bytes;
+  access.elementBits = bytes * 8;
+  access.elements = plan.types[moved].width;
   if (access.elements > 1)
-    access.alignment = access.elements * elementBytes;
+    access.alignment = access.elements * bytes;
   return access;
+}
+
+void TreeBuilder::addArithmetic(const Instruction &instruction,
+                                cost::Step &step) const {
+  std::optional<cost::WorkKind> kind = getWorkKind(instruction.arithmetic);
+  if (instruction.opcode == Opcode::Fma)
+    kind = cost::WorkKind::FloatFma;
+  if (instruction.opcode == Opcode::Shuffle)
+    kind = cost::WorkKind::Shuffle;
+  if (!kind)
+    return;
+  // The wider side of a conversion decides.
+  const ValueType &result = plan.types[instruction.results.front()];
+  unsigned bits =
+      std::max(getBits(result.element),
+               getBits(plan.types[instruction.operands.front()].element));
+  step.work.push_back(
+      {*kind, bits, result.width, /*group=*/1, instruction.isRelaxed});
+}
+
+/// A body op is taken to read one element of each buffer that it is given.
+void TreeBuilder::addGathers(const Instruction &instruction, cost::Step &step) {
+  for (ValueId operand : instruction.operands) {
+    auto table = llvm::dyn_cast<mlir::ShapedType>(plan.types[operand].element);
+    if (!table || !tables.contains(operand))
+      continue;
+    cost::Access access;
+    access.buffer = tables.lookup(operand);
+    access.elementBits = getStorageBytes(table.getElementType()) * 8;
+    step.accesses.push_back(std::move(access));
+  }
 }
 
 void TreeBuilder::append(const Instruction &instruction, cost::Body &body) {
   cost::Step step;
-  auto addWork = [&](cost::WorkKind kind) {
-    step.work.push_back({kind, elementBits, plan.widths[*instruction.result],
-                         /*group=*/1, instruction.isRelaxed});
-  };
   switch (instruction.opcode) {
+  case Opcode::Constant:
+    return;
+  case Opcode::Argument:
+    if (ValueId value = instruction.results.front();
+        llvm::isa<mlir::ShapedType>(plan.types[value].element)) {
+      tables[value] = kernel.buffers.size();
+      kernel.buffers.push_back({"arg" + std::to_string(instruction.position),
+                                cost::MemorySpace::Global, std::nullopt,
+                                instruction.position});
+    }
+    return;
+  case Opcode::Index:
+    indices.lower(instruction.address.index);
+    return;
   case Opcode::Load:
-    step.accesses.push_back(getAccess(instruction, *instruction.result));
+    step.accesses.push_back(getAccess(instruction, instruction.results[0]));
     break;
   case Opcode::Store:
+  case Opcode::Atomic:
     step.accesses.push_back(getAccess(instruction, instruction.operands[0]));
     break;
-  case Opcode::Add:
-    addWork(cost::WorkKind::FloatAdd);
-    break;
-  case Opcode::Mul:
-    addWork(cost::WorkKind::FloatMul);
-    break;
+  case Opcode::Arithmetic:
   case Opcode::Fma:
-    addWork(cost::WorkKind::FloatFma);
+  case Opcode::Shuffle:
+    addArithmetic(instruction, step);
+    break;
+  case Opcode::Body:
+    step.work = instruction.body->work;
+    addGathers(instruction, step);
     break;
   case Opcode::Barrier:
     step.work.push_back({cost::WorkKind::Barrier});
     break;
-  case Opcode::Constant:
   case Opcode::Extract:
   case Opcode::Splat:
   case Opcode::Pack:
@@ -153,14 +205,22 @@ void TreeBuilder::append(const Instruction &instruction, cost::Body &body) {
   // Constants make no steps, and neither do their lanes.
   if (step.operands.empty() && step.work.empty() && step.accesses.empty())
     return;
-  if (instruction.result)
-    step.result = define(*instruction.result);
+  if (!instruction.results.empty()) {
+    // A shuffle also says whether its lane is valid.
+    unsigned bits = instruction.opcode == Opcode::Shuffle ? 1 : 0;
+    for (ValueId result : instruction.results)
+      bits += getRegisterBits(result);
+    step.result = kernel.addValue(bits);
+    for (ValueId result : instruction.results)
+      values[result] = step.result;
+  }
   body.items.emplace_back(std::move(step));
 }
 
 void TreeBuilder::append(const Loop &loop, cost::Body &body) {
   cost::Loop converted{loop.index, loop.count};
   converted.id = numLoops++;
+  indices.lower(loop.count);
   for (auto [initial, argument] : llvm::zip_equal(loop.initial, loop.arguments))
     converted.carried.push_back({values[initial], define(argument)});
   indices.addSymbol(loop.index, indexOps.size());

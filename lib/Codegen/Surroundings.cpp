@@ -13,7 +13,6 @@
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
-#include "tilecast/Codegen/Plan.h"
 
 using namespace mlir;
 using namespace tilecast;
@@ -78,7 +77,7 @@ int64_t Surroundings::getBaseAlignment(Value shaped) {
     bool isAllocated =
         isa<TensorType>(shaped.getType()) ||
         isa_and_present<memref::AllocOp, gpu::AllocOp>(shaped.getDefiningOp());
-    return isAllocated ? contractAlignment : plan::elementBytes;
+    return isAllocated ? contractAlignment : 1;
   }
   if (!alignments.try_emplace(shaped, contractAlignment).second)
     return alignments[shaped];

@@ -59,7 +59,9 @@ mlir::TypedAttr getIdentity(Arithmetic combiner, mlir::Type type);
 /// Whether every GPU has an atomic instruction for `combiner` on `type`.
 bool hasAtomic(Arithmetic combiner, mlir::Type type);
 
-/// The bytes that a scalar takes in memory.
+/// The bits that a scalar takes in registers.
+unsigned getBits(mlir::Type type);
+/// The bytes that it takes in memory.
 int64_t getStorageBytes(mlir::Type type);
 /// The most scalars of `type` that one access can move: 16 bytes' worth, or 1
 /// for a type that makes no vectors, such as `i1` or `complex`.

@@ -13,6 +13,9 @@
 
 namespace tilecast::plan {
 
+/// Of the buffers that generated code allocates, in bytes.
+inline constexpr int64_t allocationAlignment = 64;
+
 /// Adds the dialects that generated code has, on the host and in kernels.
 void getGeneratedDialects(mlir::DialectRegistry &registry);
 

@@ -41,7 +41,7 @@ using sym::Expr;
 
 /// One of a kernel's arguments.
 struct Operand {
-  /// Of its elements.
+  /// Of its elements; or its own, if it has no span.
   mlir::Type type;
   /// How many elements lie between its first and its last, both included.
   /// Unset for a value that is passed as it is: a scalar, or a buffer that an
@@ -70,8 +70,6 @@ struct BodyOp {
   /// The values that it and its regions use, one for each operand of its node.
   llvm::SmallVector<mlir::Value, 3> inputs;
   llvm::SmallVector<cost::Work, 1> work;
-  /// The operands that it reads by itself, once for each read.
-  llvm::SmallVector<unsigned, 0> gathers;
 };
 
 /// An index into `Problem::nodes`.
@@ -109,7 +107,9 @@ struct Node {
   std::shared_ptr<const BodyOp> body;
   unsigned position = 0;
 
-  bool isReduction() const { return kind == Kind::Reduce || kind == Kind::Fold; }
+  bool isReduction() const {
+    return kind == Kind::Reduce || kind == Kind::Fold;
+  }
   /// Whether the generator gives its value, and `Builder::evaluate` does not.
   bool isLeaf() const {
     return kind == Kind::Read || kind == Kind::Carried || isReduction();
