@@ -1,5 +1,14 @@
 add_tilecast_library(Codegen
   Arithmetic.cpp
+  Contraction/Contraction.cpp
+  Contraction/Epilogue.cpp
+  Contraction/Generator.cpp
+  Contraction/Kernel.cpp
+  Contraction/MainLoop.cpp
+  Contraction/Outline.cpp
+  Contraction/Schedule.cpp
+  Contraction/Space.cpp
+  Contraction/Staging.cpp
   Emit.cpp
   Generator.cpp
   IndexEmitter.cpp

@@ -1,2 +1,2 @@
-add_tilecast_library(Search Config.cpp Limits.cpp TileSpace.cpp
+add_tilecast_library(Search Config.cpp Limits.cpp
   USES Support Target)

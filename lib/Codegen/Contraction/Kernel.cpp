@@ -1,0 +1,131 @@
+//===- Kernel.cpp - What the parts of the kernel share --------------------===//
+//
+// Part of Tilecast, under the Apache License v2.0 with LLVM Exceptions.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Kernel.h"
+
+#include <numeric>
+
+using namespace llvm;
+using namespace tilecast;
+using namespace tilecast::contraction;
+
+static Expr countTiles(const Contraction &contraction, const Schedule &schedule,
+                       unsigned dimension) {
+  return sym::ceilDiv(contraction.getExtent(dimension),
+                      schedule.block[dimension]);
+}
+
+static std::array<Expr, 3> getGrid(const Contraction &contraction,
+                                   const Schedule &schedule) {
+  Expr columns = countTiles(contraction, schedule, N);
+  Expr rows = countTiles(contraction, schedule, M);
+  Expr rest = contraction.getExtent(Batch) * schedule.split;
+  if (schedule.isGridFlat)
+    return {columns * rows * rest, 1, 1};
+  return {columns, rows, rest};
+}
+
+Kernel::Kernel(const Contraction &contraction, const Schedule &schedule,
+               const Target &target, plan::Plan &plan)
+    : contraction(contraction), problem(contraction.problem),
+      schedule(schedule),
+      b(plan, problem, target, getGrid(contraction, schedule),
+        schedule.resources.threads),
+      origin(problem.loops.size()) {
+  
+  Digits id(b.getBlockId(schedule.isGridFlat ? 0 : 2));
+  bool hasRest = schedule.split > 1 || contraction.getExtent(Batch) != 1;
+  if (schedule.isGridFlat) {
+    origin[N] = id.take(getNumTiles(N));
+    origin[M] = hasRest ? id.take(getNumTiles(M)) : id.getRest();
+  } else {
+    origin[N] = b.getBlockId(0);
+    origin[M] = b.getBlockId(1);
+  }
+  for (unsigned side : {M, N})
+    origin[side] *= schedule.block[side];
+  share = id.take(schedule.split);
+  if (origin.size() > numDimensions)
+    origin.back() = share;
+  if (contraction.getExtent(Batch) != 1)
+    origin[Batch] = id.getRest();
+}
+
+Expr Kernel::getNumTiles(unsigned dimension) const {
+  return countTiles(contraction, schedule, dimension);
+}
+
+bool Kernel::isRagged(unsigned dimension) const {
+  return getKnownMultiple(contraction.getExtent(dimension)) %
+             schedule.block[dimension] !=
+         0;
+}
+
+std::vector<Chunk> Kernel::divideTile(unsigned fast, unsigned slow,
+                                      int64_t width, int64_t run) const {
+  int64_t count = schedule.block[fast] / width * schedule.block[slow];
+  Expr thread = b.getThreadId();
+  std::vector<Chunk> chunks;
+  for (int64_t first = 0; first < count; first += schedule.resources.threads) {
+    Digits number(thread + first);
+    Position position;
+    position[fast] = number.take(run) * width;
+    position[slow] = number.take(schedule.block[slow]);
+    if (run * width < schedule.block[fast])
+      position[fast] += number.getRest() * (run * width);
+    chunks.push_back({position, {thread, count - first}});
+  }
+  return chunks;
+}
+
+int64_t Kernel::getWidth(const Access &access, unsigned dimension,
+                         int64_t width) const {
+  return std::gcd(width,
+                  std::min(schedule.vector, access.walks[dimension].width));
+}
+
+ValueId Kernel::load(const Access &read, const Point &point, unsigned dimension,
+                     int64_t width) {
+  if (!read.movesAlong(dimension))
+    return b.load(b.getAddress(read.element, point));
+  int64_t step = getWidth(read, dimension, width);
+  Values pieces;
+  for (Point at = point; pieces.size() * step < size_t(width);
+       at[dimension] += step)
+    pieces.push_back(b.load(b.getAddress(read.element, at), step));
+  return b.concatenate(pieces);
+}
+
+Values Kernel::evaluate(ArrayRef<NodeId> roots, const Point &point,
+                        unsigned dimension, int64_t width,
+                        function_ref<ValueId(NodeId)> getLeaf) {
+  // Going by way of the lanes would only make the plan longer.
+  if (roots.size() == 1) {
+    const Node &root = problem.nodes[roots.front()];
+    if (root.isLeaf()) {
+      ValueId value = getLeaf(roots.front());
+      return {b.getWidth(value) == 1 ? b.splat(value, width) : value};
+    }
+    if (auto constant = dyn_cast_if_present<mlir::TypedAttr>(root.constant))
+      return {b.constant(constant, width)};
+  }
+
+  SmallVector<Values, 1> lanes(roots.size());
+  Point at = point;
+  for (int64_t lane = 0; lane < width; ++lane, at[dimension] += 1) {
+    Values scalars = b.evaluate(roots, at, [&](NodeId leaf) {
+      ValueId value = getLeaf(leaf);
+      return b.getWidth(value) == 1 ? value : b.slice(value, lane);
+    });
+    for (auto [ofRoot, scalar] : zip(lanes, scalars))
+      ofRoot.push_back(scalar);
+  }
+  Values vectors;
+  for (const Values &ofRoot : lanes)
+    vectors.push_back(b.concatenate(ofRoot));
+  return vectors;
+}

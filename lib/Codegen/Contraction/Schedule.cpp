@@ -1,0 +1,195 @@
+//===- Schedule.cpp - A contraction's legality and layouts ----------------===//
+//
+// Part of Tilecast, under the Apache License v2.0 with LLVM Exceptions.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Schedule.h"
+
+#include "tilecast/Support/Error.h"
+
+#include <numeric>
+
+using namespace llvm;
+using namespace tilecast;
+using namespace tilecast::contraction;
+
+/// The widest access, and one row of shared memory's banks.
+static constexpr int64_t maxAccessBytes = 16;
+static constexpr int64_t numBanks = 32;
+static constexpr int64_t wordBytes = 4;
+
+/// Registers for addresses and counters.
+static constexpr int64_t overheadRegisters = 16;
+
+/// The product of `tile`'s sizes for `loops`, saturating at a size that no
+/// block can have.
+static int64_t getSize(const Tile &tile, const Loops &loops) {
+  int64_t size = 1;
+  for (unsigned loop : loops)
+    size = std::min(size * tile[loop], Config::maxTileSize + 1);
+  return size;
+}
+
+/// Arranges a warp as nearly 4 by 8 threads as the block allows, which keeps
+/// its reads of shared memory few.
+static std::array<int64_t, 3> chooseLanes(std::array<int64_t, 3> threads,
+                                          int64_t warpSize) {
+  int64_t m = std::gcd(threads[M], warpSize / std::gcd(threads[N], int64_t{8}));
+  int64_t n = std::gcd(threads[N], warpSize / m);
+  return {m, n, warpSize / (m * n)};
+}
+
+static Error assignThreads(Schedule &schedule, const Contraction &contraction,
+                           const Config &config, const Target &target) {
+  for (unsigned loop : contraction.classes[Batch])
+    if (config.block[loop] != 1)
+      return makeError("both factors change along loop {0}, so its block size "
+                       "must be 1 unless 'stages' is 0",
+                       loop);
+  std::array<int64_t, 3> threads{};
+  for (unsigned dimension : {M, N, K}) {
+    const Loops &loops = contraction.classes[dimension];
+    int64_t block = schedule.block[dimension] = getSize(config.block, loops);
+    if (block > Config::maxTileSize)
+      return makeError("the block sizes of loops {0} multiply to more than {1}",
+                       make_range(loops.begin(), loops.end()),
+                       Config::maxTileSize);
+    int64_t outer = config.warp.empty() ? block : getSize(config.warp, loops);
+    int64_t &thread = schedule.thread[dimension];
+    if (config.thread.empty())
+      thread = dimension == K ? outer : std::gcd(outer, maxStrip);
+    else
+      thread = getSize(config.thread, loops);
+    threads[dimension] = block / thread;
+    schedule.lanes[dimension] = outer / thread;
+  }
+  schedule.resources.threads = product_of(threads);
+  if (schedule.resources.threads % target.warpSize != 0)
+    return makeError("the tiles make {0} threads, which is not a multiple of "
+                     "the warp size, {1}",
+                     schedule.resources.threads, target.warpSize);
+  if (config.warp.empty())
+    schedule.lanes = chooseLanes(threads, target.warpSize);
+  if (int64_t lanes = product_of(schedule.lanes); lanes != target.warpSize)
+    return makeError("the warp tile makes {0} threads, but a warp has {1}",
+                     lanes, target.warpSize);
+  for (unsigned dimension : {M, N, K})
+    schedule.warps[dimension] = threads[dimension] / schedule.lanes[dimension];
+  int64_t longest = std::min(maxStrip, maxAccessBytes / contraction.sumBytes);
+  for (unsigned side : {M, N})
+    schedule.strip[side] = std::gcd(schedule.thread[side], longest);
+  return Error::success();
+}
+
+/// Appends the tile of the factor along `side` to a stage.
+static void addStaging(Schedule &schedule, const Factor &factor,
+                       unsigned side) {
+  Staging &staging = schedule.staging[side];
+  int64_t length = schedule.block[factor.fastDimension];
+  staging.width = std::gcd(length, std::gcd(schedule.vector, factor.maxWidth));
+
+  // Successive groups start `skew` elements apart in a row of banks.
+  int64_t bankRow = numBanks * wordBytes / factor.stagedBytes;
+  int64_t skew = 0;
+  if (factor.fastDimension == K) {
+    // The tile is transposed as it is stored. A warp stores to `run` groups at
+    // once, and to some neighbours in each.
+    staging.run = std::gcd(length / staging.width, numBanks / maxStrip);
+    staging.rowsPerGroup = staging.width;
+    skew = std::min(bankRow, numBanks) / staging.run;
+  } else {
+    // Lanes that work on different parts of the sum read a group each.
+    staging.run = std::gcd(length / staging.width, numBanks);
+    staging.rowsPerGroup = schedule.thread[K];
+    if (schedule.lanes[K] > 1)
+      skew = alignTo(schedule.lanes[side] * schedule.strip[side],
+                     maxAccessBytes / factor.stagedBytes);
+  }
+  int64_t groupSize = staging.rowsPerGroup * schedule.block[side];
+  if (skew % std::min(bankRow, numBanks) != 0)
+    staging.padding = llvm::mod(skew - groupSize, bankRow);
+  staging.startBytes = schedule.stageBytes;
+  schedule.stageBytes +=
+      alignTo(schedule.block[K] / staging.rowsPerGroup *
+                  (groupSize + staging.padding) * factor.stagedBytes,
+              maxAccessBytes);
+}
+
+static void divideWork(Schedule &schedule, const Contraction &contraction,
+                       const Config &config, const Target &target) {
+  for (unsigned dimension : {M, N, K})
+    schedule.tiles[dimension] = divideCeilSigned(contraction.extents[dimension],
+                                                 schedule.block[dimension]);
+  schedule.split = config.split.value_or(1);
+  schedule.stages = std::max<int64_t>(config.stages.value_or(2), 1);
+  if (contraction.getExtent(K).isConstant()) {
+    // No block is left without a tile, and no stage either.
+    int64_t steps = schedule.getNumSteps();
+    schedule.split = divideCeilSigned(schedule.tiles[K], steps);
+    schedule.stages = std::min(schedule.stages, steps);
+  }
+
+  std::array<int64_t, 3> &grid = schedule.resources.grid;
+  grid = {schedule.tiles[N], schedule.tiles[M],
+          static_cast<int64_t>(
+              std::min<uint64_t>(SaturatingMultiply<uint64_t>(
+                                     contraction.extents[Batch], schedule.split),
+                                 INT64_MAX))};
+  schedule.isGridFlat = grid[1] > target.maxGridSize[1] ||
+                        grid[2] > target.maxGridSize[2] ||
+                        !contraction.getExtent(M).isConstant() ||
+                        !contraction.getExtent(Batch).isConstant();
+  if (schedule.isGridFlat)
+    grid = {static_cast<int64_t>(std::min<uint64_t>(
+                SaturatingMultiply<uint64_t>(grid[0] * grid[1], grid[2]),
+                INT64_MAX)),
+            1, 1};
+}
+
+static void countResources(Schedule &schedule, const Contraction &contraction) {
+  Resources &resources = schedule.resources;
+  resources.sharedBytes = schedule.stages * schedule.stageBytes;
+  if (int64_t parts = schedule.getNumParts(); parts > 1)
+    resources.sharedBytes =
+        std::max(resources.sharedBytes, parts * schedule.block[M] *
+                                            schedule.getPartPitch() *
+                                            contraction.sumBytes);
+
+  auto getWords = [](int64_t bytes) {
+    return divideCeilSigned(bytes, wordBytes);
+  };
+  int64_t sumsAndFragments = schedule.thread[M] * schedule.thread[N] +
+                             schedule.thread[M] + schedule.thread[N];
+  resources.registers =
+      overheadRegisters + sumsAndFragments * getWords(contraction.sumBytes);
+  for (unsigned side : {M, N}) {
+    const Factor &factor = contraction.factors[side];
+    int64_t width = schedule.staging[side].width;
+    int64_t elements = divideCeilSigned(
+        schedule.block[side] * schedule.block[K], resources.threads);
+    for (const Access &read : factor.reads)
+      if (read.movesAlong(side) || read.movesAlong(K))
+        resources.registers += divideCeilSigned(
+            elements * getWords(width * read.elementBytes), width);
+  }
+}
+
+Expected<Schedule> contraction::computeSchedule(const Contraction &contraction,
+                                                const Config &config,
+                                                const Target &target) {
+  if (config.stages > 2)
+    return makeError("'stages' is {0}, but a contraction can have at most 2",
+                     *config.stages);
+  Schedule schedule;
+  if (Error error = assignThreads(schedule, contraction, config, target))
+    return error;
+  divideWork(schedule, contraction, config, target);
+  schedule.vector = std::min(config.vector.value_or(maxAccessBytes), maxAccessBytes);
+  schedule.vector = static_cast<int64_t>(bit_floor<uint64_t>(schedule.vector));
+  for (unsigned side : {M, N})
+    addStaging(schedule, contraction.factors[side], side);
+  countResources(schedule, contraction);
+  return schedule;
+}

@@ -1,0 +1,165 @@
+//===- Staging.cpp - Copying the factors to shared memory -----------------===//
+//
+// Part of Tilecast, under the Apache License v2.0 with LLVM Exceptions.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Kernel.h"
+
+using namespace llvm;
+using namespace tilecast;
+using namespace tilecast::contraction;
+
+Stager::Stager(Kernel &kernel) : kernel(kernel) {
+  const Schedule &schedule = kernel.schedule;
+  for (unsigned side : {M, N}) {
+    const Factor &factor = kernel.contraction.factors[side];
+    const Staging &staging = schedule.staging[side];
+    int64_t bytes = schedule.stages * schedule.stageBytes - staging.startBytes;
+    buffers[side] = kernel.b.addSharedBuffer(
+        factor.stagedType, bytes / factor.stagedBytes, staging.startBytes);
+
+    bool isTransposed = factor.fastDimension == K;
+    bool isRagged = kernel.isRagged(side);
+    Expr last =
+        kernel.contraction.getExtent(side) - (isTransposed ? 1 : staging.width);
+    for (const Chunk &chunk :
+         kernel.divideTile(factor.fastDimension,
+                           isTransposed ? side : unsigned{K}, staging.width,
+                           staging.run)) {
+      Point point = kernel.origin;
+      point[side] += chunk.position[side];
+      if (isRagged)
+        point[side] = sym::min(point[side], last);
+      point[K] = chunk.position[K];
+      copies.push_back({chunk, side, std::move(point)});
+    }
+  }
+}
+
+plan::Address Stager::getAddress(unsigned side, const Expr &stage,
+                                 const Position &position) const {
+  const Schedule &schedule = kernel.schedule;
+  const Staging &staging = schedule.staging[side];
+  int64_t stageSize =
+      schedule.stageBytes / kernel.contraction.factors[side].stagedBytes;
+  Expr index =
+      stage * stageSize + position[K] * schedule.block[side] + position[side];
+  if (staging.padding != 0)
+    index += sym::floorDiv(position[K], staging.rowsPerGroup) * staging.padding;
+  return {buffers[side], index};
+}
+
+/// Returns a value for each of the factor's reads.
+Values Stager::fetch(const Copy &copy, const Expr &firstK) {
+  const Factor &factor = kernel.contraction.factors[copy.side];
+  Point point = copy.point;
+  point[K] += firstK;
+  Values fetched;
+  for (const Access &read : factor.reads)
+    fetched.push_back(kernel.load(read, point, factor.fastDimension,
+                                  kernel.schedule.staging[copy.side].width));
+  return fetched;
+}
+
+ValueId Stager::evaluate(const Copy &copy, const Expr &firstK,
+                         ArrayRef<ValueId> fetched) {
+  const Factor &factor = kernel.contraction.factors[copy.side];
+  Point point = copy.point;
+  if (!kernel.problem.nodes[factor.staged].isLeaf())
+    point[K] += firstK;
+  auto getLeaf = [&](NodeId leaf) {
+    const Access *read = find_if(
+        factor.reads, [&](const Access &read) { return read.node == leaf; });
+    return fetched[read - factor.reads.begin()];
+  };
+  return kernel
+      .evaluate(factor.staged, point, factor.fastDimension,
+                kernel.schedule.staging[copy.side].width, getLeaf)
+      .front();
+}
+
+void Stager::store(const Copy &copy, ValueId value, const Expr &stage) {
+  plan::Builder &b = kernel.b;
+  plan::Address address = getAddress(copy.side, stage, copy.position);
+  if (kernel.contraction.factors[copy.side].fastDimension != K)
+    return b.store(value, address);
+  for (unsigned lane = 0; lane < b.getWidth(value); ++lane) {
+    b.store(b.slice(value, lane), address);
+    address.index += kernel.schedule.block[copy.side];
+  }
+}
+
+/// Both factors are padded, so that the padding's products are the identity
+/// whatever the data: -0 times +0.
+ValueId Stager::getPadding(unsigned side) {
+  const auto &factors = kernel.contraction.factors;
+  mlir::Type type = factors[side].stagedType;
+  auto width = static_cast<unsigned>(kernel.schedule.staging[side].width);
+  unsigned negative = factors[M].stagedType.isInteger() ? N : M;
+  if (side != negative || type.isInteger())
+    return kernel.b.zero({type, width});
+  return kernel.b.constant(getIdentity(Arithmetic::AddF, type), width);
+}
+
+void Stager::copyFirst(const Expr &firstK, const Expr &depth) {
+  plan::Builder &b = kernel.b;
+  bool isPadded = depth != kernel.schedule.block[K];
+  auto getBounds = [&](const Copy &copy) {
+    SmallVector<Bound, 2> bounds = {copy.exists};
+    if (isPadded)
+      bounds.push_back({copy.position[K], depth});
+    return bounds;
+  };
+  auto isRead = [&](const Copy &copy) {
+    return kernel.problem.nodes[kernel.contraction.factors[copy.side].staged].isLeaf();
+  };
+  // All of the loads come first, so that their waits overlap. A factor that is
+  // computed from them is padded afterwards.
+  SmallVector<Values> fetched;
+  for (const Copy &copy : copies) {
+    
+    auto load = [&] { return fetch(copy, firstK); };
+    
+    auto loadAndEvaluate = [&] {
+      return Values{evaluate(copy, firstK, load())};
+    };
+    fetched.push_back(isRead(copy) && isPadded
+                          ? b.guard(getBounds(copy), {getPadding(copy.side)},
+                                    loadAndEvaluate)
+                          : b.guardOrZero(getBounds(copy), load));
+  }
+  for (auto [each, eachValues] : zip(copies, fetched)) {
+    const Copy &copy = each;
+    const Values &values = eachValues;
+    
+    auto compute = [&] { return Values{evaluate(copy, firstK, values)}; };
+    b.guard(copy.exists, [&] {
+      Values value = isPadded && !isRead(copy)
+                         ? b.guard(Bound{copy.position[K], depth},
+                                   {getPadding(copy.side)}, compute)
+                         : compute();
+      store(copy, value.front(), 0);
+    });
+  }
+}
+
+Values Stager::fetch(const Expr &firstK) {
+  Values fetched;
+  for (const Copy &copy : copies)
+    fetched.append(
+        kernel.b.guardOrZero(copy.exists, [&] { return fetch(copy, firstK); }));
+  return fetched;
+}
+
+void Stager::stash(ArrayRef<ValueId> fetched, const Expr &firstK,
+                   const Expr &stage) {
+  for (const Copy &copy : copies) {
+    kernel.b.guard(copy.exists, [&] {
+      store(copy, evaluate(copy, firstK, fetched), stage);
+    });
+    fetched =
+        fetched.drop_front(kernel.contraction.factors[copy.side].reads.size());
+  }
+}
