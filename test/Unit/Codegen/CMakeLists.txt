@@ -1,2 +1,2 @@
 add_tilecast_unittest(Codegen ContractionSpaceTest.cpp ContractionTest.cpp
-  MLIR USES Analysis Executor Selection)
+  MLIR USES Analysis Codegen Executor Model)

@@ -1,45 +1,140 @@
-//===- TileSpaceTest.cpp - Tests of the tile space ------------------------===//
+//===- ContractionSpaceTest.cpp - Tests of a contraction's candidates -----===//
 //
 // Part of Tilecast, under the Apache License v2.0 with LLVM Exceptions.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
 
-#include "tilecast/Search/TileSpace.h"
-
+#include "mlir/IR/BuiltinTypes.h"
+#include "tilecast/Codegen/Generator.h"
 #include "gmock/gmock.h"
 
+#include <set>
+
 using namespace tilecast;
+using testing::Contains;
+using testing::Each;
+using testing::Field;
+using testing::IsEmpty;
+using testing::Not;
+using testing::Truly;
 
-static std::vector<Config> enumerate(int64_t m, int64_t n, int64_t k) {
-  return enumerateMatmulConfigs(m, n, k, llvm::cantFail(lookupTarget("h100")));
+namespace {
+class ContractionSpace : public testing::Test {
+protected:
+  /// Row-major `c += a * b`, with `a` and `b` widened to `sum`.
+  void setMatmul(int64_t m, int64_t n, int64_t k, mlir::Type input,
+                 mlir::Type sum);
+  /// The legal candidates that stage their factors.
+  std::vector<Config> enumerate();
+  std::vector<Config> enumerate(int64_t m, int64_t n, int64_t k) {
+    setMatmul(m, n, k, f32, f32);
+    return enumerate();
+  }
+  int64_t getSharedBytes(const Config &config) {
+    return cantFail(generator->check(config)).front().resources.sharedBytes;
+  }
+
+  mlir::MLIRContext context{mlir::MLIRContext::Threading::DISABLED};
+  mlir::Type f16 = mlir::Float16Type::get(&context);
+  mlir::Type f32 = mlir::Float32Type::get(&context);
+  mlir::Type f64 = mlir::Float64Type::get(&context);
+  Target target = llvm::cantFail(lookupTarget("h100"));
+  Problem problem;
+  std::unique_ptr<Generator> generator;
+};
+} // namespace
+
+void ContractionSpace::setMatmul(int64_t m, int64_t n, int64_t k,
+                                 mlir::Type input, mlir::Type sum) {
+  problem = {};
+  Expr row = problem.addLoop(m, /*isReduction=*/false);
+  Expr column = problem.addLoop(n, /*isReduction=*/false);
+  Expr step = problem.addLoop(k, /*isReduction=*/true);
+  auto apply = [&](Node::Kind kind, Arithmetic arithmetic, NodeIds operands) {
+    Node node{kind, sum, std::move(operands)};
+    node.arithmetic = arithmetic;
+    return problem.addNode(node);
+  };
+  auto read = [&](mlir::Type type, int64_t size, const Expr &offset) {
+    Node node{Node::Kind::Read, type};
+    node.element = {static_cast<unsigned>(problem.operands.size()), offset};
+    problem.operands.push_back({type, size, 0, 16});
+    NodeId id = problem.addNode(node);
+    return type == sum ? id
+                       : apply(Node::Kind::Arithmetic, Arithmetic::ExtF, {id});
+  };
+  NodeId a = read(input, m * k, row * k + step);
+  NodeId b = read(input, k * n, step * n + column);
+  NodeId c = read(sum, m * n, row * n + column);
+  NodeId product = apply(Node::Kind::Arithmetic, Arithmetic::MulF, {a, b});
+  NodeId total = apply(Node::Kind::Reduce, Arithmetic::AddF, {c, product});
+  problem.writes = {{problem.nodes[c].element, total}};
+  generator = createGenerator(problem, target);
 }
 
-TEST(TileSpace, IsValidSortedAndUnique) {
-  std::vector<Config> configs = enumerate(700, 900, 300);
-  ASSERT_GT(configs.size(), 100U);
-  for (const Config &config : configs)
-    EXPECT_EQ(toString(verify(config)), "");
-  for (size_t i = 1; i < configs.size(); ++i)
-    EXPECT_TRUE(configs[i - 1] < configs[i]);
+std::vector<Config> ContractionSpace::enumerate() {
+  std::vector<Config> configs;
+  generator->enumerate(configs);
+  llvm::erase_if(configs, [&](const Config &config) {
+    return config.stages == 0 ||
+           errorToBool(generator->check(config).takeError());
+  });
+  return configs;
 }
 
-TEST(TileSpace, OffersOrdinaryTilesForPrimeSizes) {
+TEST_F(ContractionSpace, IsCompactAndUnique) {
+  for (int64_t m : {2, 13, 49, 700, 5000})
+    for (int64_t n : {24, 512, 3000})
+      for (int64_t k : {3, 300, 4608}) {
+        SCOPED_TRACE(testing::Message() << m << 'x' << n << 'x' << k);
+        std::vector<Config> configs = enumerate(m, n, k);
+        EXPECT_THAT(configs, Not(IsEmpty()));
+        EXPECT_LE(configs.size(), 340U);
+        EXPECT_EQ(std::set(configs.begin(), configs.end()).size(),
+                  configs.size());
+      }
+}
+
+TEST_F(ContractionSpace, OffersOrdinaryTilesForPrimeSizes) {
   EXPECT_THAT(enumerate(1013, 2011, 4093),
-              testing::Contains(Config{{64, 64, 16}, {}, {8, 8, 16}}));
+              Contains(Config{{64, 64, 16}, {}, {8, 8, 16}, 1, 2}));
 }
 
-TEST(TileSpace, FollowsANarrowProblem) {
-  std::vector<Config> configs = enumerate(3, 5000, 2000);
-  // All but the one configuration that every problem is offered.
-  EXPECT_EQ(
-      llvm::count_if(configs,
-                     [](const Config &config) { return config.block[0] > 4; }),
-      1);
+TEST_F(ContractionSpace, FitsFewRowsExactly) {
+  std::vector<Config> configs = enumerate(6, 5000, 2000);
   EXPECT_GT(configs.size(), 10U);
+  EXPECT_THAT(configs, Each(Truly([](const Config &config) {
+                return config.block[0] == 6;
+              })));
 }
 
-TEST(TileSpace, FollowsATallProblemWithFewColumns) {
+TEST_F(ContractionSpace, FollowsATallProblemWithFewColumns) {
   EXPECT_THAT(enumerate(20000000, 2, 3),
-              testing::Contains(Config{{256, 2, 4}, {}, {2, 2, 4}}));
+              Contains(Field(&Config::block, Tile{256, 2, 4})));
+}
+
+TEST_F(ContractionSpace, SplitsOnlyWhereTilesAreFew) {
+  auto isSplit = Field(&Config::split, Not(std::nullopt));
+  EXPECT_THAT(enumerate(49, 512, 4608), Contains(isSplit));
+  EXPECT_THAT(enumerate(49, 512, 100), Not(Contains(isSplit)));
+  EXPECT_THAT(enumerate(4096, 4096, 4608), Not(Contains(isSplit)));
+}
+
+TEST_F(ContractionSpace, LeavesADotProductToTheGeneralKernel) {
+  EXPECT_THAT(enumerate(1, 1, 100000), IsEmpty());
+}
+
+TEST_F(ContractionSpace, CountsSharedMemoryByWidthAndStage) {
+  // Padding adds a little to each.
+  auto isAbout = [](int64_t bytes) {
+    return testing::AllOf(testing::Ge(bytes), testing::Le(bytes + bytes / 16));
+  };
+  Config config{{64, 64, 32}, {}, {4, 4, 32}, std::nullopt, 1};
+  setMatmul(512, 512, 512, f16, f32);
+  EXPECT_THAT(getSharedBytes(config), isAbout(8192));
+  setMatmul(512, 512, 512, f64, f64);
+  EXPECT_THAT(getSharedBytes(config), isAbout(32768));
+  config.stages = 2;
+  EXPECT_THAT(getSharedBytes(config), isAbout(65536));
 }

@@ -1,4 +1,4 @@
-//===- MatmulTest.cpp - Properties of random matmul kernels ---------------===//
+//===- ContractionTest.cpp - Properties of random contractions ------------===//
 //
 // Part of Tilecast, under the Apache License v2.0 with LLVM Exceptions.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
@@ -7,38 +7,72 @@
 
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
-#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
-#include "mlir/Dialect/MemRef/IR/MemRef.h"
-#include "mlir/Dialect/SCF/IR/SCF.h"
-#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/Verifier.h"
 #include "mlir/Parser/Parser.h"
 #include "tilecast/Analysis/KernelCost.h"
+#include "tilecast/Codegen/Emit.h"
 #include "tilecast/Codegen/Tiling.h"
 #include "tilecast/Cost/Counts.h"
 #include "tilecast/Dialect/CostOpInterface.h"
 #include "tilecast/Executor/Comparison.h"
-#include "tilecast/Selection/Ranking.h"
+#include "tilecast/Model/Model.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
 #include "gtest/gtest.h"
 
 #include <random>
 
 using namespace mlir;
 using namespace tilecast;
+using llvm::formatv;
+
+/// From here on, sizes are known only at run time.
+static constexpr unsigned firstDynamicSeed = 200;
 
 namespace {
-/// Draws a matmul and a legal configuration from the test's seed, and applies
-/// the one to a copy of the other.
-class RandomMatmul : public testing::TestWithParam<unsigned> {
+/// One dimension of an operand.
+struct Axis {
+  std::string index;
+  int64_t size = 1;
+};
+
+/// A `linalg.generic` that sums products.
+struct Structure {
+  /// A letter for each loop: m, n, k, or b for a batch.
+  std::string loops;
+  /// The two inputs and the output.
+  std::array<SmallVector<Axis>, 3> operands;
+
+  Axis addLoop(char kind, int64_t size) {
+    loops += kind;
+    return {formatv("d{0}", loops.size() - 1), size};
+  }
+};
+
+/// The element types of the operands, and how `%x` and `%y` come from the
+/// inputs' elements `%a` and `%b`.
+struct Body {
+  std::array<StringRef, 3> types;
+  StringRef factors;
+};
+
+/// Draws a contraction and a legal configuration from the test's seed, and
+/// applies the one to a copy of the other.
+class RandomContraction : public testing::TestWithParam<unsigned> {
 protected:
   void SetUp() override;
 
   int64_t draw(std::initializer_list<int64_t> choices) {
     return choices.begin()[random() % choices.size()];
   }
-  std::string drawType(int64_t rows, int64_t columns, bool isInput = true);
-  std::string drawFunction();
-  Config drawConfig();
+  bool isOneIn(unsigned count) { return random() % count == 0; }
+  Structure drawMatmul();
+  Structure drawConvolution();
+  std::string drawType(ArrayRef<Axis> axes, StringRef element, bool isInput);
+  std::string drawFunction(const Structure &structure);
+  Config drawConfig(StringRef loops);
 
   static func::FuncOp getFunction(ModuleOp module) {
     return *module.getOps<func::FuncOp>().begin();
@@ -49,118 +83,240 @@ protected:
   Target target = cantFail(lookupTarget("h100"));
   OwningOpRef<ModuleOp> original;
   OwningOpRef<ModuleOp> tiled;
-  MatmulSchedule schedule;
+  bool isDynamic = GetParam() >= firstDynamicSeed;
+  exec::Inputs inputs{GetParam()};
+  Outlines outlines;
+  plan::Program program;
   /// The case in words, for a failure's message.
   std::string description;
 };
+
+class StaticContraction : public RandomContraction {};
 } // namespace
 
-std::string RandomMatmul::drawType(int64_t rows, int64_t columns,
-                                   bool isInput) {
-  std::string layout;
-  if (int64_t kind = draw({0, 0, 0, 0, 1, 1, 2, 3}); kind == 1) {
-    int64_t pitch = columns + draw({0, 1, 2, 4});
-    layout = llvm::formatv(", strided<[{0}, 1], offset: {1}>", pitch,
-                           draw({0, 1, 2, 4}));
-  } else if (kind == 2) {
-    layout = llvm::formatv(", strided<[1, {0}]>", rows);
-  } else if (kind == 3 && isInput) {
-    // The elements of an input may share addresses.
-    int64_t rowStride = draw({0, 0, 1, 4});
-    layout =
-        llvm::formatv(", strided<[{0}, {1}]>", rowStride, draw({0, 1, 1, 2}));
+static constexpr Body bodies[] = {
+    {{"f32", "f32", "f32"}, ""},
+    {{"f32", "f32", "f32"}, ""},
+    {{"f32", "f32", "f32"}, ""},
+    {{"f64", "f64", "f64"}, ""},
+    {{"f16", "f16", "f16"}, ""},
+    {{"i8", "i8", "i8"}, ""},
+    {{"i64", "i64", "i64"}, ""},
+    {{"bf16", "f16", "f32"}, R"(%x = arith.extf %a : bf16 to f32
+                                %y = arith.extf %b : f16 to f32)"},
+    {{"i8", "i8", "i32"}, R"(%x = arith.extsi %a : i8 to i32
+                             %y = arith.extui %b : i8 to i32)"},
+    {{"i8", "i16", "f32"}, R"(%x = arith.sitofp %a : i8 to f32
+                              %y = arith.sitofp %b : i16 to f32)"},
+    // Neither factor is zero where its input is.
+    {{"i8", "i32", "i32"}, R"(%three = arith.constant 3 : i32
+                              %wide = arith.extsi %a : i8 to i32
+                              %x = arith.subi %wide, %three : i32
+                              %y = arith.ori %b, %three : i32)"},
+    {{"f32", "f16", "f32"}, R"(%half = arith.constant 0.5 : f32
+                               %x = arith.maximumf %a, %half : f32
+                               %y = arith.extf %b : f16 to f32)"}};
+
+Structure RandomContraction::drawMatmul() {
+  Structure structure;
+  auto &[lhs, rhs, result] = structure.operands;
+  bool isBatched = isOneIn(4);
+  auto drawSize = [&] { return draw({1, 2, 7, 16, 20, 32, 34, 45, 48, 72}); };
+  Axis m = structure.addLoop('m', drawSize());
+  Axis n = structure.addLoop('n', drawSize());
+  Axis k = structure.addLoop('k', drawSize());
+  lhs = {m, k};
+  rhs = {k, n};
+  result = {m, n};
+  for (SmallVector<Axis> &axes : structure.operands)
+    if (isOneIn(3))
+      std::swap(axes[0], axes[1]);
+  if (isBatched) {
+    Axis batch = structure.addLoop('b', draw({2, 3}));
+    for (SmallVector<Axis> &axes : structure.operands)
+      axes.insert(axes.begin() + draw({0, 0, 1}), batch);
   }
-  return llvm::formatv("memref<{0}x{1}xf32{2}>", rows, columns, layout);
+  return structure;
 }
 
-std::string RandomMatmul::drawFunction() {
-  auto drawSize = [&] { return draw({1, 2, 7, 16, 20, 32, 34, 45, 64, 72}); };
-  int64_t m = drawSize();
-  int64_t n = drawSize();
-  int64_t k = drawSize();
-  bool swapsA = draw({0, 0, 1}) != 0;
-  bool swapsB = draw({0, 0, 1}) != 0;
-  std::string a = swapsA ? drawType(k, m) : drawType(m, k);
-  std::string b = swapsB ? drawType(n, k) : drawType(k, n);
-  std::string c = drawType(m, n, /*isInput=*/false);
+Structure RandomContraction::drawConvolution() {
+  Structure structure;
+  auto &[image, filter, result] = structure.operands;
+  Axis images = structure.addLoop('m', draw({1, 1, 2}));
+  image = result = {images};
+  for (int axis = 0; axis < 2; ++axis) {
+    Axis position = structure.addLoop('m', draw({1, 3, 4, 5}));
+    Axis tap = structure.addLoop('k', draw({1, 2, 3}));
+    int64_t stride = draw({1, 1, 2});
+    int64_t dilation = draw({1, 1, 2});
+    image.push_back(
+        {formatv("{0} * {1} + {2} * {3}", position.index, stride, tap.index,
+                 dilation),
+         (position.size - 1) * stride + (tap.size - 1) * dilation + 1});
+    filter.push_back(tap);
+    result.push_back(position);
+  }
+  Axis channel = structure.addLoop('k', draw({1, 3, 4, 8}));
+  Axis feature = structure.addLoop('n', draw({2, 7, 8, 16}));
+  if (isOneIn(2)) {
+    image.push_back(channel);
+    filter.append({channel, feature});
+    result.push_back(feature);
+  } else {
+    image.insert(image.begin() + 1, channel);
+    filter.insert(filter.begin(), {feature, channel});
+    result.insert(result.begin() + 1, feature);
+  }
+  return structure;
+}
+
+std::string RandomContraction::drawType(ArrayRef<Axis> axes, StringRef element,
+                                        bool isInput) {
+  std::string shape;
+  SmallVector<int64_t, 4> &sizes = inputs.given.emplace_back();
+  for (const Axis &axis : axes) {
+    sizes.push_back(axis.size);
+    shape += isDynamic && !isOneIn(3) ? "?x" : std::to_string(axis.size) + "x";
+  }
+  std::string layout;
+  if (!isDynamic && isOneIn(3)) {
+    SmallVector<std::string> strides;
+    int64_t stride = draw({1, 1, 1, 2});
+    for (const Axis &axis : llvm::reverse(axes)) {
+      // The elements of an input may share addresses.
+      bool isRepeated = isInput && axes.size() == 2 && isOneIn(6);
+      strides.insert(strides.begin(), std::to_string(isRepeated ? 0 : stride));
+      stride = stride * axis.size + draw({0, 1, 2, 4});
+    }
+    layout = formatv(", strided<[{0}], offset: {1}>", llvm::join(strides, ", "),
+                     draw({0, 1, 2, 4}));
+  }
+  return formatv("memref<{0}{1}{2}>", shape, element, layout);
+}
+
+std::string RandomContraction::drawFunction(const Structure &structure) {
+  SmallVector<std::string> dims;
+  SmallVector<StringRef> iterators;
+  for (char kind : structure.loops) {
+    dims.push_back(formatv("d{0}", dims.size()));
+    iterators.push_back(kind == 'k' ? "\"reduction\"" : "\"parallel\"");
+  }
+  const Body &body = bodies[random() % std::size(bodies)];
+  SmallVector<std::string> maps;
+  SmallVector<std::string> types;
+  for (auto [axes, element] : llvm::zip(structure.operands, body.types)) {
+    auto indices =
+        llvm::map_range(axes, [](const Axis &axis) { return axis.index; });
+    maps.push_back(formatv("affine_map<({0}) -> ({1})>", llvm::join(dims, ", "),
+                           llvm::join(indices, ", ")));
+    types.push_back(drawType(axes, element, /*isInput=*/types.size() < 2));
+  }
+  StringRef sum = body.types[2];
+  bool isInteger = sum.starts_with("i");
   std::string fill;
-  if (int64_t value = draw({-1, -1, 0, 3}); value >= 0)
-    fill = llvm::formatv("%v = arith.constant {0}.0 : f32\n"
-                         "linalg.fill ins(%v : f32) outs(%c : {1})",
-                         value, c);
-  return llvm::formatv(R"(func.func @f(%a: {0}, %b: {1}, %c: {2}) {{
+  if (isOneIn(2))
+    fill = formatv("%v = arith.constant {0}{1} : {2}\n"
+                   "linalg.fill ins(%v : {2}) outs(%C : {3})",
+                   draw({0, 3}), isInteger ? "" : ".0", sum, types[2]);
+  return formatv(R"(func.func @f(%A: {0}, %B: {1}, %C: {2}) {{
     {3}
-    linalg.matmul indexing_maps = [affine_map<(m, n, k) -> ({4})>,
-        affine_map<(m, n, k) -> ({5})>, affine_map<(m, n, k) -> (m, n)>]
-        ins(%a, %b : {0}, {1}) outs(%c : {2})
+    linalg.generic {{indexing_maps = [{4}], iterator_types = [{5}]}
+        ins(%A, %B : {0}, {1}) outs(%C : {2}) {{
+    ^bb0(%a: {6}, %b: {7}, %c: {8}):
+      {9}
+      %product = arith.mul{10} {11} : {8}
+      %sum = arith.add{10} %c, %product : {8}
+      linalg.yield %sum : {8}
+    }
     return
   })",
-                       a, b, c, fill, swapsA ? "k, m" : "m, k",
-                       swapsB ? "n, k" : "k, n");
+                 types[0], types[1], types[2], fill, llvm::join(maps, ", "),
+                 llvm::join(iterators, ", "), body.types[0], body.types[1], sum,
+                 body.factors, isInteger ? 'i' : 'f',
+                 body.factors.empty() ? "%a, %b" : "%x, %y");
 }
 
-Config RandomMatmul::drawConfig() {
+Config RandomContraction::drawConfig(StringRef loops) {
   Config config;
-  for (int loop = 0; loop < 3; ++loop) {
-    config.thread.push_back(draw({1, 2, 3, 4, 4, 6, 8, 8, 12}));
-    config.warp.push_back(config.thread.back() * draw({1, 1, 2, 4, 8}));
-    config.block.push_back(config.warp.back() * draw({1, 1, 1, 2, 3}));
+  config.block = config.warp = config.thread = Tile(loops.size(), 1);
+  for (char kind : {'m', 'n', 'k'}) {
+    size_t loop = isOneIn(2) ? loops.find(kind) : loops.rfind(kind);
+    config.thread[loop] = draw({1, 2, 3, 4, 4, 6, 8, 8, 12});
+    config.warp[loop] = config.thread[loop] * draw({1, 1, 2, 4, 8});
+    config.block[loop] = config.warp[loop] * draw({1, 1, 1, 2, 3});
   }
-  if (draw({0, 1}) != 0)
+  if (isOneIn(2))
     config.warp.clear();
-  config.vector = draw({1, 2, 4, 4, 4, 8});
+  config.vector = draw({1, 2, 4, 4, 8, 16});
   config.stages = draw({1, 2, 2});
+  config.split = draw({1, 1, 2, 3, 5});
+  config.atomics = draw({0, 1});
   return config;
 }
 
-void RandomMatmul::SetUp() {
+void RandomContraction::SetUp() {
   DialectRegistry registry;
-  registry
-      .insert<arith::ArithDialect, func::FuncDialect, gpu::GPUDialect,
-              linalg::LinalgDialect, LLVM::LLVMDialect, memref::MemRefDialect,
-              scf::SCFDialect, vector::VectorDialect>();
+  registry.insert<bufferization::BufferizationDialect, func::FuncDialect,
+                  linalg::LinalgDialect, tensor::TensorDialect>();
+  plan::getGeneratedDialects(registry);
   registerCostExternalModels(registry);
   context.appendDialectRegistry(registry);
   context.loadAllAvailableDialects();
 
-  description = drawFunction();
+  Structure structure = isOneIn(3) ? drawConvolution() : drawMatmul();
+  description = drawFunction(structure);
   original = parseSourceString<ModuleOp>(description, &context);
   ASSERT_TRUE(original) << description;
   tiled = original->clone();
-  TileableOp tileable = cantFail(
-      matchTileable(*getFunction(*tiled).getOps<linalg::MatmulOp>().begin()));
+  Operation *op = *getFunction(*tiled).getOps<linalg::GenericOp>().begin();
+  llvm::Expected<TileableGroup> group = Matcher(op).match(op);
+  ASSERT_TRUE(bool(group)) << toString(group.takeError()) << description;
+  std::unique_ptr<Generator> generator =
+      createGenerator(group->problem, target);
   Config config;
   do
-    config = drawConfig();
-  while (errorToBool(
-      scheduleMatmul(tileable.problem, config, target).moveInto(schedule)));
+    config = drawConfig(structure.loops);
+  while (errorToBool(generator->check(config).moveInto(outlines)));
   llvm::raw_string_ostream(description) << '\n' << config;
+  program = generator->plan(config);
   IRRewriter rewriter(&context);
-  applyTiles(rewriter, {tileable, schedule});
+  applyTiles(rewriter, ConfiguredGroup{*group, config}, target);
   ASSERT_TRUE(succeeded(mlir::verify(*tiled))) << description;
 }
 
-TEST_P(RandomMatmul, ComputesWhatTheOpDoes) {
+TEST_P(RandomContraction, ComputesWhatTheOpDoes) {
   exec::Comparison comparison = exec::compareFunctions(
-      getFunction(*tiled), getFunction(*original), {GetParam()});
+      getFunction(*tiled), getFunction(*original), inputs);
   ASSERT_FALSE(comparison.problem) << comparison.problem->message << '\n'
                                    << description;
-  EXPECT_EQ(comparison.launches, 1U);
+  EXPECT_EQ(comparison.launches, outlines.size());
   EXPECT_GT(comparison.elements, 0U);
 }
 
-TEST_P(RandomMatmul, PlanCostsWhatItsIrDoes) {
+TEST_P(RandomContraction, OutlineHasThePlansResources) {
+  SCOPED_TRACE(description);
+  ASSERT_EQ(outlines.size(), program.launches.size());
+  const Resources &resources = outlines.front().resources;
+  const plan::Plan &plan = program.launches.front();
+  EXPECT_EQ(resources.sharedBytes, plan.sharedBytes);
+  EXPECT_EQ(resources.threads, plan.launch.block[0].getInt64());
+  for (auto [typical, size] : llvm::zip(resources.grid, plan.launch.grid))
+    EXPECT_EQ(typical, size.getInt64().value_or(typical));
+}
+
+TEST_P(StaticContraction, PlanCostsWhatItsIrDoes) {
   SCOPED_TRACE(description);
   auto sites = findLaunchSites(*tiled, findKernels(*tiled));
-  ASSERT_EQ(sites.size(), 1U);
+  ASSERT_EQ(sites.size(), program.launches.size());
   FailureOr<KernelCost> analyzed = computeKernelCost(sites[0].kernel);
   ASSERT_TRUE(succeeded(analyzed));
   cost::Binding binding =
       cantFail(bindLaunch(analyzed->tree, sites[0].launch, target));
 
+  const plan::Plan &plan = program.launches.front();
+  cost::Kernel tree = plan::computeCostTree(plan);
   cost::Totals ofIr = cost::computeTotals(analyzed->tree, binding);
-  cost::Totals ofPlan =
-      cost::computeTotals(plan::computeCostTree(planMatmul(schedule)), {});
+  cost::Totals ofPlan = cost::computeTotals(tree, {});
   EXPECT_TRUE(ofIr.isExact());
   for (cost::Metric metric : cost::getMetrics())
     EXPECT_EQ(sym::toInt64(ofPlan.counts[metric]),
@@ -169,10 +325,15 @@ TEST_P(RandomMatmul, PlanCostsWhatItsIrDoes) {
 
   TimeModel model = cantFail(TimeModel::load("", target));
   Prediction fromIr = model.predict(analyzed->tree, binding, sites[0].launch);
-  Prediction fromPlan = predict(schedule, model);
+  cost::Launch launch;
+  launch.dynamicSharedBytes = plan.sharedBytes;
+  Prediction fromPlan = model.predict(tree, {}, launch);
   ASSERT_TRUE(fromIr.isOk()) << fromIr.reason;
   for (const auto &[name, member] : getFeatureFields())
     EXPECT_EQ(fromPlan.features.*member, fromIr.features.*member) << name.str();
 }
 
-INSTANTIATE_TEST_SUITE_P(Seeds, RandomMatmul, testing::Range(0U, 150U));
+INSTANTIATE_TEST_SUITE_P(Seeds, RandomContraction,
+                         testing::Range(0U, firstDynamicSeed + 60));
+INSTANTIATE_TEST_SUITE_P(Seeds, StaticContraction,
+                         testing::Range(0U, firstDynamicSeed));
