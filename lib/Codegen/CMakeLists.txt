@@ -13,6 +13,16 @@ add_tilecast_library(Codegen
   Generator.cpp
   IndexEmitter.cpp
   IndexProgram.cpp
+  Loops/Candidates.cpp
+  Loops/Exchange.cpp
+  Loops/LoopsGenerator.cpp
+  Loops/Outline.cpp
+  Loops/Planner.cpp
+  Loops/Schedule.cpp
+  Loops/SecondPass.cpp
+  Loops/Space.cpp
+  Loops/StagedTile.cpp
+  Loops/ThreadTile.cpp
   PlanBuilder.cpp
   PlanCost.cpp
   Problem.cpp

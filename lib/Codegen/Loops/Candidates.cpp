@@ -41,8 +41,11 @@ public:
   Shape(const Space &space, int64_t width)
       : threads(space.axes.size(), 1), thread(threads), space(&space) {
     thread[0] = width;
-    if (width < space.axes[0].width)
-      vector = width;
+    int64_t widest = 1;
+    for (const Axis &axis : space.axes)
+      widest = std::max(widest, axis.width);
+    if (widest > 1)
+      vector = width < space.axes[0].width ? width : widest;
   }
 
   /// How many tiles of the present size cover `axes`.
@@ -96,6 +99,8 @@ private:
   int64_t capacity;
   /// The parallel axis along which neighbours share the most reads, if any do.
   Loops reuseAxis;
+  /// The largest read that could be staged, if any can.
+  const Access *transposed = nullptr;
 };
 } // namespace
 
@@ -165,9 +170,15 @@ Enumerator::Enumerator(const Space &space, const Target &target,
       most = space.axes[axis].reusedBytes;
       reuseAxis = {axis};
     }
+  for (const Access &read : space.finalReads)
+    if (space.reductionAxes.empty() && read.isTransposed() &&
+        (!transposed || read.footprintBytes > transposed->footprintBytes))
+      transposed = &read;
 }
 
 void Enumerator::add(Config config) {
+  if (transposed && !config.stages)
+    config.stages = 0;
   if (!is_contained(drop_begin(configs, firstConfig), config))
     configs.push_back(std::move(config));
 }
@@ -304,8 +315,8 @@ void Enumerator::addSweeps(const Shape &shape) {
   };
 
   if (space.sweeps.size() > 1) {
-    bool isStatic = all_of(
-        axes, [&](unsigned axis) { return space.axes[axis].isStatic; });
+    bool isStatic =
+        all_of(axes, [&](unsigned axis) { return space.axes[axis].isStatic; });
     int64_t points = steps * (space.axes[0].isReduction ? shape.thread[0] : 1);
     if (isStatic && steps * shape.thread[0] <= maxResidentPoints)
       addWith(steps, /*triesRepeats=*/points <= 8);
@@ -331,10 +342,9 @@ void Enumerator::addReductions(int64_t width) {
   int64_t results = empty.countTiles(space.parallelAxes);
   bool isNarrowed = width < space.axes[0].width;
   int64_t mostSharers =
-      space.isOrdered
-          ? 1
-          : std::max(roundUpToPowerOf2(length),
-                     length == 1 ? 1 : target.warpSize / results);
+      space.isOrdered ? 1
+                      : std::max(roundUpToPowerOf2(length),
+                                 length == 1 ? 1 : target.warpSize / results);
   for (int64_t threads : {128, 256, 512, 1024}) {
     if (threads > target.maxThreadsPerBlock || (isNarrowed && threads == 512))
       continue;
@@ -389,19 +399,11 @@ void Enumerator::run() {
   for (int64_t each : widths)
     space.reductionAxes.empty() ? addMaps(each) : addReductions(each);
 
-  if (space.reductionAxes.empty()) {
-    const Access *largest = nullptr;
-    for (const Access &read : space.finalReads)
-      if (read.isTransposed() &&
-          (!largest || read.footprintBytes > largest->footprintBytes))
-        largest = &read;
-    if (largest)
-      addTransposes(*largest);
-  }
+  if (transposed)
+    addTransposes(*transposed);
 
   // A point for each thread is legal however large the graph.
   Shape plain(space, 1);
-  plain.vector.reset();
   plain.spread(space.parallelAxes, 256, target.warpSize);
   add(plain.getConfig());
 }
@@ -415,8 +417,8 @@ Config loops::chooseSecondPass(const Space &space, const Target &target) {
   constexpr int64_t threads = 256;
   constexpr int64_t loads = 8;
   int64_t results = Shape(space, 1).countTiles(space.parallelAxes);
-  bool isLarge = results >= 4 * threads * target.numCores &&
-                 !space.axes[0].isReduction;
+  bool isLarge =
+      results >= 4 * threads * target.numCores && !space.axes[0].isReduction;
   Shape shape(space, isLarge ? space.axes[0].width : 1);
   // Threads share the parts until each has one batch of loads, but leave a
   // sector's worth of results to a block.
