@@ -1,113 +1,221 @@
-//===- Apply.cpp - Replacing an op by its kernel --------------------------===//
+//===- Apply.cpp - Replaces linalg ops by launches ------------------------===//
 //
 // Part of Tilecast, under the Apache License v2.0 with LLVM Exceptions.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
 
+#include "Surroundings.h"
+
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "tilecast/Codegen/Emit.h"
 #include "tilecast/Codegen/Tiling.h"
-#include "tilecast/Dialect/ConfigAttrs.h"
 
 using namespace mlir;
 using namespace tilecast;
+using Kind = KernelArgument::Kind;
 
-FailureOr<ScheduledOp> tilecast::scheduleConfiguredOp(Operation *op,
-                                                      const Target &target) {
-  auto fail = [&](llvm::Error error) -> LogicalResult {
-    return emitError(op->getLoc())
-           << "cannot tile '" << op->getName()
-           << "' as configured: " << toString(std::move(error));
-  };
-  ScheduledOp scheduled;
-  if (llvm::Error error = matchTileable(op).moveInto(scheduled.tileable))
-    return fail(std::move(error));
-  // The verifier has not seen it if the dialect was loaded after parsing.
-  auto config = op->getAttrOfType<ConfigAttr>(configAttrName);
-  if (!config)
-    return fail(llvm::createStringError("expected a #tilecast.config"));
-  if (llvm::Error error =
-          scheduleMatmul(scheduled.tileable.problem, config.getValue(), target)
-              .moveInto(scheduled.schedule))
-    return fail(std::move(error));
-  return scheduled;
+//===----------------------------------------------------------------------===//
+// Arguments
+//===----------------------------------------------------------------------===//
+
+/// Asks the destination, since a linalg op's result may be about to go.
+static Value getSize(ImplicitLocOpBuilder &b, Value shaped,
+                     unsigned dimension) {
+  while (auto op = shaped.getDefiningOp<DestinationStyleOpInterface>())
+    shaped = op.getTiedOpOperand(cast<OpResult>(shaped))->get();
+  return linalg::createOrFoldDimOp(b, b.getLoc(), shaped, dimension);
 }
 
-static MemRefType getBufferType(Value tensor) {
-  auto type = cast<RankedTensorType>(tensor.getType());
-  return MemRefType::get(type.getShape(), type.getElementType());
-}
-
-/// The result goes to a new buffer, so every tensor keeps its value.
-static SmallVector<Value> bufferize(OpBuilder &builder,
-                                    const TileableOp &tileable) {
-  linalg::MatmulOp op = tileable.op;
-  auto read = [&](Value tensor) -> Value {
-    return bufferization::ToBufferOp::create(builder, op.getLoc(),
-                                             getBufferType(tensor), tensor,
+static Value emitArgument(ImplicitLocOpBuilder &b,
+                          const KernelArgument &argument) {
+  Value value = argument.value;
+  if (argument.kind == Kind::Size)
+    return getSize(b, value, argument.dimension);
+  if (isa<MemRefType>(value.getType()))
+    return castForKernels(b, value);
+  auto tensor = dyn_cast<RankedTensorType>(value.getType());
+  if (!tensor)
+    return value;
+  auto type = MemRefType::get(tensor.getShape(), tensor.getElementType());
+  if (argument.kind == Kind::Value)
+    return bufferization::ToBufferOp::create(b, type, value,
                                              /*read_only=*/true);
-  };
-  Value initial = op.getOutputs()[0];
-  SmallVector<Value> buffers = {
-      read(op.getInputs()[0]), read(op.getInputs()[1]),
-      memref::AllocOp::create(builder, op.getLoc(), getBufferType(initial),
-                              builder.getI64IntegerAttr(64))};
-  if (tileable.problem.hasInitialBuffer)
-    buffers.push_back(read(initial));
-  return buffers;
+  // A result goes to a new buffer, so every tensor keeps its value.
+  SmallVector<Value> sizes;
+  for (unsigned dimension = 0; dimension < type.getRank(); ++dimension)
+    if (type.isDynamicDim(dimension))
+      sizes.push_back(getSize(b, value, dimension));
+  return memref::AllocOp::create(
+      b, type, sizes, b.getI64IntegerAttr(plan::allocationAlignment));
 }
 
-/// Tells bufferization that the tensors behind `buffers` are read up to here.
+/// Tells bufferization that the tensors among `arguments` are read up to here.
 ///
 /// It takes a `to_buffer` for the read, but that op is pure: cleanups fold it,
 /// merge it and hoist it, and the tensor may then be overwritten in place
 /// before the kernel runs. A copy of none of its elements, in a region of its
 /// own, stays put, and folds away once it is bufferized.
-static void keepAlive(OpBuilder &builder, Location location,
-                      ArrayRef<Value> buffers) {
-  auto region = scf::ExecuteRegionOp::create(builder, location, TypeRange());
+static void keepAlive(ImplicitLocOpBuilder &outer,
+                      ArrayRef<KernelArgument> arguments) {
+  SetVector<Value> tensors;
+  for (const auto &[kind, value, dimension] : arguments)
+    if (kind == Kind::Value && isa<TensorType>(value.getType()) &&
+        !value.getDefiningOp<arith::ConstantOp>())
+      tensors.insert(value);
+  if (tensors.empty())
+    return;
+
+  auto region = scf::ExecuteRegionOp::create(outer, TypeRange());
   region.setNoInline(true);
-  OpBuilder inner = OpBuilder::atBlockEnd(&region.getRegion().emplaceBlock());
-  SmallVector<OpFoldResult> zeros(2, inner.getIndexAttr(0));
-  SmallVector<OpFoldResult> ones(2, inner.getIndexAttr(1));
-  Value nowhere = memref::AllocOp::create(
-      inner, location, MemRefType::get({0, 0}, inner.getF32Type()));
-  for (Value buffer : buffers) {
-    auto read = buffer.getDefiningOp<bufferization::ToBufferOp>();
-    if (!read)
-      continue;
-    Value nothing = tensor::ExtractSliceOp::create(
-        inner, location, read.getTensor(), zeros, zeros, ones);
+  auto b = ImplicitLocOpBuilder::atBlockEnd(outer.getLoc(),
+                                            &region.getRegion().emplaceBlock());
+  for (Value tensor : tensors) {
+    auto type = cast<RankedTensorType>(tensor.getType());
+    if (type.getRank() == 0) {
+      type = type.clone({1});
+      tensor = tensor::ExpandShapeOp::create(b, type, tensor,
+                                             ArrayRef<ReassociationIndices>());
+    }
+    SmallVector<OpFoldResult> zeros(type.getRank(), b.getIndexAttr(0));
+    SmallVector<OpFoldResult> ones(type.getRank(), b.getIndexAttr(1));
+    auto nothing =
+        tensor::ExtractSliceOp::create(b, tensor, zeros, zeros, ones);
+    Value nowhere =
+        memref::AllocOp::create(b, MemRefType::get(nothing.getType().getShape(),
+                                                   type.getElementType()));
     bufferization::MaterializeInDestinationOp::create(
-        inner, location, /*result=*/Type(), nothing, nowhere,
-        /*restrict=*/false, /*writable=*/true);
+        b, /*result=*/Type(), nothing, nowhere, /*restrict=*/false,
+        /*writable=*/true);
   }
-  scf::YieldOp::create(inner, location);
+  scf::YieldOp::create(b);
 }
 
-gpu::LaunchOp tilecast::applyTiles(RewriterBase &rewriter,
-                                   const ScheduledOp &scheduled) {
-  linalg::MatmulOp op = scheduled.tileable.op;
-  rewriter.setInsertionPoint(op);
-  SmallVector<Value> buffers = op.hasPureTensorSemantics()
-                                   ? bufferize(rewriter, scheduled.tileable)
-                                   : llvm::to_vector(op->getOperands());
-  gpu::LaunchOp launch = plan::emitLaunch(
-      rewriter, op.getLoc(), planMatmul(scheduled.schedule), buffers);
+//===----------------------------------------------------------------------===//
+// Launches
+//===----------------------------------------------------------------------===//
 
-  if (op.hasPureTensorSemantics())
-    keepAlive(rewriter, op.getLoc(), buffers);
-  SmallVector<Value> results;
-  for (Type type : op->getResultTypes())
-    results.push_back(bufferization::ToTensorOp::create(
-        rewriter, op.getLoc(), type, buffers[MatmulProblem::Result],
-        /*restrict=*/true, /*writable=*/true));
-  rewriter.replaceOp(op, results);
-  if (Operation *fill = scheduled.tileable.fill; fill && fill->use_empty())
-    rewriter.eraseOp(fill);
-  return launch;
+/// Whether all of the dynamic loops that `include` picks have iterations; null
+/// if there is none.
+static Value emitNonEmpty(ImplicitLocOpBuilder &b, const Problem &problem,
+                          ValueRange arguments,
+                          function_ref<bool(const Problem::Loop &)> include) {
+  Value all;
+  for (const Problem::Parameter &parameter : problem.parameters) {
+    if (llvm::none_of(problem.loops, [&](const Problem::Loop &loop) {
+          return include(loop) && loop.extent.dependsOn(parameter.symbol);
+        }))
+      continue;
+    Value isPositive = arith::CmpIOp::create(
+        b, arith::CmpIPredicate::sgt, arguments[parameter.argument],
+        arith::ConstantIndexOp::create(b, 0));
+    all = all ? arith::AndIOp::create(b, all, isPositive) : isPositive;
+  }
+  return all;
+}
+
+/// What is left of `problem` if its reductions have no iterations.
+static Problem dropReductions(Problem problem) {
+  std::vector<NodeId> replacements;
+  for (Node &node : problem.nodes) {
+    for (NodeId &operand : node.operands)
+      operand = replacements[operand];
+    replacements.push_back(node.isReduction() ? node.operands.front()
+                                              : replacements.size());
+    if (node.isReduction())
+      node = {};
+  }
+  for (Problem::Write &write : problem.writes)
+    write.value = replacements[write.value];
+  problem.removeDeadNodes();
+  llvm::erase_if(problem.loops,
+                 [](const Problem::Loop &loop) { return loop.isReduction; });
+  if (problem.loops.empty())
+    problem.loops.push_back({sym::getIndexBelow("d", 1), 1});
+  return problem;
+}
+
+/// For a kernel that seldom runs, any legal configuration will do.
+static plan::Program planAnyhow(const Problem &problem, const Target &target) {
+  std::unique_ptr<Generator> generator = createGenerator(problem, target);
+  std::vector<Config> configs;
+  generator->enumerate(configs);
+  for (const Config &config : configs)
+    if (!llvm::errorToBool(generator->check(config).takeError()))
+      return generator->plan(config);
+  return generator->plan({Tile(problem.loops.size(), 1)});
+}
+
+static void emitLaunches(ImplicitLocOpBuilder b, const ConfiguredGroup &group,
+                         ValueRange arguments, const Target &target) {
+  const Problem &problem = group.problem;
+  auto indexesOutput = [&](const Problem::Loop &loop) {
+    return !loop.isReduction ||
+           problem.writes.front().element.offset.dependsOn(loop.index);
+  };
+  if (Value hasOutput = emitNonEmpty(b, problem, arguments, indexesOutput))
+    b.setInsertionPointToStart(
+        scf::IfOp::create(b, hasOutput, /*withElseRegion=*/false).thenBlock());
+  if (Value hasTerms =
+          emitNonEmpty(b, problem, arguments, std::not_fn(indexesOutput))) {
+    auto branch = scf::IfOp::create(b, hasTerms, /*withElseRegion=*/true);
+    b.setInsertionPointToStart(branch.elseBlock());
+    plan::emitProgram(b, b.getLoc(),
+                      planAnyhow(dropReductions(problem), target), arguments);
+    b.setInsertionPointToStart(branch.thenBlock());
+  }
+  plan::emitProgram(b, b.getLoc(),
+                    createGenerator(problem, target)->plan(group.config),
+                    arguments);
+}
+
+void tilecast::applyTiles(RewriterBase &rewriter,
+                          ArrayRef<ConfiguredGroup> groups,
+                          const Target &target) {
+  // One group's arguments are another's results, so all ops stay until every
+  // kernel is built.
+  SmallVector<std::pair<Value, Value>> replacements;
+  for (const ConfiguredGroup &group : groups) {
+    rewriter.setInsertionPoint(group.members.back());
+    ImplicitLocOpBuilder b(group.anchor->getLoc(), rewriter);
+    SmallVector<Value> arguments;
+    for (const KernelArgument &argument : group.arguments)
+      arguments.push_back(emitArgument(b, argument));
+    emitLaunches(b, group, arguments, target);
+    keepAlive(b, group.arguments);
+    for (auto [argument, buffer] : llvm::zip_equal(group.arguments, arguments))
+      if (argument.kind == Kind::Result)
+        replacements.emplace_back(argument.value,
+                                  bufferization::ToTensorOp::create(
+                                      b, argument.value.getType(), buffer,
+                                      /*restrict=*/true, /*writable=*/true));
+  }
+  for (auto [result, tensor] : replacements)
+    rewriter.replaceAllUsesWith(result, tensor);
+
+  // What only they needed goes with them: first fills, then empty tensors.
+  SetVector<Operation *> fills, empties;
+  auto erase = [&](Operation *op) {
+    for (Value operand : op->getOperands())
+      if (auto empty = operand.getDefiningOp<tensor::EmptyOp>())
+        empties.insert(empty);
+    rewriter.eraseOp(op);
+  };
+  for (const ConfiguredGroup &group : groups)
+    fills.insert_range(group.fills);
+  for (const ConfiguredGroup &group : groups)
+    for (Operation *op : llvm::reverse(group.members)) {
+      fills.remove(op);
+      erase(op);
+    }
+  for (Operation *fill : fills)
+    if (fill->use_empty())
+      erase(fill);
+  for (Operation *empty : empties)
+    if (empty->use_empty())
+      rewriter.eraseOp(empty);
 }

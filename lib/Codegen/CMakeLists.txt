@@ -1,5 +1,8 @@
 add_tilecast_library(Codegen
+  Apply.cpp
   Arithmetic.cpp
+  BodyGraph.cpp
+  ConfiguredGroups.cpp
   Contraction/Contraction.cpp
   Contraction/Epilogue.cpp
   Contraction/Generator.cpp
@@ -13,6 +16,7 @@ add_tilecast_library(Codegen
   Generator.cpp
   IndexEmitter.cpp
   IndexProgram.cpp
+  IndexingMaps.cpp
   Loops/Candidates.cpp
   Loops/Exchange.cpp
   Loops/LoopsGenerator.cpp
@@ -23,6 +27,8 @@ add_tilecast_library(Codegen
   Loops/Space.cpp
   Loops/StagedTile.cpp
   Loops/ThreadTile.cpp
+  Match.cpp
+  Operands.cpp
   PlanBuilder.cpp
   PlanCost.cpp
   Problem.cpp

@@ -1,190 +1,461 @@
-//===- Match.cpp - Which ops can be tiled ---------------------------------===//
+//===- Match.cpp - From linalg ops to a problem ---------------------------===//
 //
 // Part of Tilecast, under the Apache License v2.0 with LLVM Exceptions.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
+//
+// The anchor is evaluated at a point of its own loops. An op that consumes one
+// of its results is evaluated where it reads that element, so those two are
+// "placed". Any other member is a producer, and is evaluated anew for each
+// element of it that is read.
+//
+//===----------------------------------------------------------------------===//
 
-#include "Surroundings.h"
+#include "BodyGraph.h"
+#include "IndexingMaps.h"
+
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/Matchers.h"
-#include "tilecast/Codegen/Tiling.h"
+#include "tilecast/Dialect/ConfigAttrs.h"
 #include "tilecast/Support/Error.h"
+#include "llvm/ADT/MapVector.h"
 
-#include <numeric>
+#include <cmath>
 
 using namespace mlir;
 using namespace tilecast;
 using llvm::Error;
 using llvm::Expected;
 
-/// Offsets up to this cannot overflow, in bytes and with a tile added.
-static constexpr int64_t maxElements = int64_t{1} << 60;
+static constexpr size_t maxNodes = 4096;
+static constexpr int64_t maxIterations = int64_t{1} << 60;
 
-//===----------------------------------------------------------------------===//
-// Buffers
-//===----------------------------------------------------------------------===//
-
-static bool isGlobalMemory(Attribute space) {
-  if (auto gpuSpace = dyn_cast_if_present<gpu::AddressSpaceAttr>(space))
-    return gpuSpace.getValue() == gpu::AddressSpace::Global;
-  auto number = dyn_cast_if_present<IntegerAttr>(space);
-  return !space || (number && number.getValue().isOne());
+bool tilecast::isLinalgComputation(Operation *op) {
+  return isa_and_present<linalg::LinalgDialect>(op->getDialect()) &&
+         !isa<linalg::YieldOp, linalg::IndexOp>(op);
 }
 
-static Expected<MatmulOperand> matchOperand(Value value, AffineMap map,
-                                            Surroundings &surroundings) {
-  auto type = cast<ShapedType>(value.getType());
-  MatmulOperand operand{{map.getDimPosition(0), map.getDimPosition(1)},
-                        {type.getDimSize(1), 1},
-                        0,
-                        surroundings.getBaseAlignment(value)};
-  if (auto memref = dyn_cast<MemRefType>(type)) {
-    if (!isGlobalMemory(memref.getMemorySpace()))
-      return makeError("an operand is not in global memory");
-    SmallVector<int64_t> strides;
-    // A dynamic stride or offset is negative too.
-    if (failed(memref.getStridesAndOffset(strides, operand.offset)) ||
-        std::min({strides[0], strides[1], operand.offset}) < 0)
-      return makeError("an operand's strides and offset are not static and "
-                       "non-negative");
-    llvm::copy(strides, operand.strides.begin());
-  } else if (cast<RankedTensorType>(type).getEncoding()) {
-    return makeError("an operand has an encoding");
-  }
-  sym::Integer reach(operand.offset);
-  for (auto [size, stride] : llvm::zip_equal(type.getShape(), operand.strides))
-    reach += sym::Integer(size) * std::max<int64_t>(stride, 1);
-  if (reach > maxElements)
-    return makeError("an operand is too large for 64-bit addresses");
-  return operand;
-}
-
-/// Whether two elements of the result have the same address.
-static bool overlapsItself(const MatmulProblem &problem) {
-  auto [rowStride, columnStride] = problem.result.strides;
-  int64_t rows = problem.extents[MatmulProblem::M];
-  int64_t columns = problem.extents[MatmulProblem::N];
-  int64_t divisor = std::gcd(rowStride, columnStride);
-  if (divisor == 0)
-    return rows > 1 || columns > 1;
-  // The nearest pair is this many rows and columns apart.
-  return columnStride / divisor < rows && rowStride / divisor < columns;
-}
-
-//===----------------------------------------------------------------------===//
-// The op
-//===----------------------------------------------------------------------===//
-
-/// Whether `op` combines exactly `a` and `b`, in either order.
-template <typename OpT>
-static bool combines(Operation *op, Value a, Value b) {
-  auto binary = dyn_cast_if_present<OpT>(op);
-  return binary && ((binary.getLhs() == a && binary.getRhs() == b) ||
-                    (binary.getLhs() == b && binary.getRhs() == a));
-}
-
-/// The generic syntax lets a named op have any body.
-static bool hasMatmulBody(Block &body) {
-  if (body.getOperations().size() != 3 ||
-      !combines<arith::MulFOp>(&body.front(), body.getArgument(0),
-                               body.getArgument(1)))
+bool tilecast::isElementwise(Operation *op) {
+  auto structured = dyn_cast<linalg::LinalgOp>(op);
+  if (!structured || structured.getNumDpsInits() == 0)
     return false;
-  return combines<arith::AddFOp>(
-      body.getTerminator()->getOperand(0).getDefiningOp(),
-      body.front().getResult(0), body.getArgument(2));
+  AffineMap map =
+      structured.getMatchingIndexingMap(structured.getDpsInitOperand(0));
+  return getUnusedDimsBitVector(map).none();
 }
 
-static bool hasMatmulMaps(ArrayRef<AffineMap> maps) {
-  auto uses = [&](AffineMap map, unsigned row, unsigned column) {
-    return map == AffineMap::getMultiDimMapWithTargets(3, {row, column},
-                                                       map.getContext());
-  };
-  auto usesEitherWay = [&](AffineMap map, unsigned loop) {
-    return uses(map, loop, MatmulProblem::K) ||
-           uses(map, MatmulProblem::K, loop);
-  };
-  return usesEitherWay(maps[0], MatmulProblem::M) &&
-         usesEitherWay(maps[1], MatmulProblem::N) &&
-         uses(maps[2], MatmulProblem::M, MatmulProblem::N);
-}
+namespace {
+/// One iteration of an op.
+struct Iteration {
+  Point point;
+  Point extents;
+};
 
-static Error checkForm(linalg::MatmulOp op) {
-  if (!op.hasPureBufferSemantics() && !op.hasPureTensorSemantics())
-    return makeError("it mixes tensors and memrefs");
-  if (op->getNumOperands() != 3 || op.getNumDpsInits() != 1 ||
-      !hasMatmulMaps(op.getIndexingMapsArray()))
-    return makeError("its indexing maps do more than transpose an input");
-  for (Type type : op->getOperandTypes()) {
-    if (!isa<MemRefType, RankedTensorType>(type) ||
-        !getElementTypeOrSelf(type).isF32())
-      return makeError("only memrefs and tensors of f32 are supported");
-    if (!cast<ShapedType>(type).hasStaticShape())
-      return makeError("its sizes are dynamic");
-    if (is_contained(cast<ShapedType>(type).getShape(), 0))
-      return makeError("it has no iterations");
+/// The one element of a tensor or memref that a point of the anchor computes.
+struct Placed {
+  Indices shape, indices;
+  NodeId node = 0;
+  /// Whether every element is, for some point.
+  bool isWhole = true;
+};
+
+class GroupMatcher {
+public:
+  GroupMatcher(TileableGroup &group, Surroundings &surroundings)
+      : group(group), problem(group.problem), operands(group, surroundings),
+        graph(problem, operands) {}
+
+  Error match();
+
+private:
+  Expected<Iteration> addLoops(const IndexingMaps &maps);
+  Indices getShape(OpOperand &operand, const IndexingMaps &maps,
+                   const Iteration &iteration);
+  Expected<NodeId> read(OpOperand &operand, const IndexingMaps &maps,
+                        const Iteration &iteration);
+  Expected<NodeId> produce(OpResult result, const Indices &shape,
+                           const Indices &indices);
+  Expected<NodeIds> evaluate(Operation *op, const IndexingMaps &maps,
+                             const Iteration &iteration);
+  Error place(Operation *op, const IndexingMaps &maps,
+              const Iteration &iteration);
+  Error placeIfConsumer(Operation *op);
+  Error checkMembers();
+  Error addWrites();
+  bool isMember(Operation *op) const {
+    return llvm::is_contained(group.members, op);
   }
-  if (!hasMatmulBody(*op.getBlock()))
-    return makeError("its body is not a multiply and an add");
-  return Error::success();
+
+  TileableGroup &group;
+  Problem &problem;
+  OperandTable operands;
+  BodyGraph graph;
+  llvm::MapVector<Value, Placed> placed;
+  DenseMap<Value, Indices> shapes;
+  DenseMap<Value, SmallVector<std::pair<Indices, NodeId>, 1>> produced;
+  DenseSet<Operation *> evaluated;
+};
+} // namespace
+
+//===----------------------------------------------------------------------===//
+// Sizes
+//===----------------------------------------------------------------------===//
+
+/// What to plan for in a dynamic loop: enough to fill a GPU, however many such
+/// loops there are.
+static int64_t getTypicalExtent(const IndexingMaps &maps, bool isReduction) {
+  constexpr double maxBits = 10;
+  double bits = isReduction ? 14 : 26;
+  double numDynamic = 0;
+  for (unsigned loop = 0; loop < maps.getNumLoops(); ++loop) {
+    if (maps.getReductions()[loop] != isReduction)
+      continue;
+    int64_t extent = maps.getStaticExtent(loop);
+    if (ShapedType::isDynamic(extent))
+      ++numDynamic;
+    else
+      bits -= llvm::Log2_64(extent);
+  }
+  return int64_t{1} << static_cast<int>(
+             std::clamp(bits / numDynamic, 2.0, maxBits));
 }
 
-/// The fill that gives `op` its initial values, if nothing in between could
-/// tell a filled buffer from one that is not.
-static linalg::FillOp findFill(linalg::MatmulOp op) {
-  Value initial = op.getDpsInits()[0];
-  if (op.hasPureTensorSemantics())
-    return initial.getDefiningOp<linalg::FillOp>();
-  for (Operation *before = op; (before = before->getPrevNode());) {
-    auto fill = dyn_cast<linalg::FillOp>(before);
-    if (fill && fill.getOutputs()[0] == initial)
+Expected<Iteration> GroupMatcher::addLoops(const IndexingMaps &maps) {
+  Iteration iteration;
+  Expr count = 1;
+  for (unsigned loop = 0; loop < maps.getNumLoops(); ++loop) {
+    bool isReduction = maps.getReductions()[loop];
+    auto [shaped, dimension] = maps.getExtentSource(loop);
+    int64_t known = maps.getStaticExtent(loop);
+    Expr extent = ShapedType::isStatic(known)
+                      ? known
+                      : operands.addSize(shaped, dimension,
+                                         getTypicalExtent(maps, isReduction));
+    iteration.point.push_back(problem.addLoop(extent, isReduction));
+    iteration.extents.push_back(extent);
+    count *= extent;
+  }
+  if (problem.getTypical(count) > maxIterations)
+    return makeError("it has too many iterations for 64-bit indices");
+  if (problem.loops.empty())
+    problem.addLoop(1, /*isReduction=*/false);
+  return iteration;
+}
+
+Indices GroupMatcher::getShape(OpOperand &operand, const IndexingMaps &maps,
+                               const Iteration &iteration) {
+  Value shaped = operand.get();
+  if (auto known = shapes.find(shaped); known != shapes.end())
+    return known->second;
+  Indices shape;
+  for (auto [dimension, index] :
+       llvm::enumerate(maps.getMap(operand).getResults())) {
+    int64_t size = cast<ShapedType>(shaped.getType()).getDimSize(dimension);
+    if (ShapedType::isStatic(size)) {
+      shape.push_back(size);
+    } else if (auto loop = dyn_cast<AffineDimExpr>(index)) {
+      shape.push_back(iteration.extents[loop.getPosition()]);
+    } else {
+      Expr past = maps.getIndices(operand, iteration.extents)[dimension];
+      shape.push_back(operands.addSize(
+          shaped, dimension, std::max<int64_t>(problem.getTypical(past), 1)));
+    }
+  }
+  return shapes[shaped] = shape;
+}
+
+/// The iteration of a fused op in which `operand` has `indices`.
+static Expected<Iteration> findIteration(OpOperand &operand,
+                                         const IndexingMaps &maps,
+                                         const Indices &shape,
+                                         const Indices &indices) {
+  std::optional<Point> point = maps.getPoint(operand, indices);
+  std::optional<Point> extents = maps.getPoint(operand, shape, /*fallback=*/1);
+  if (maps.getReductions().any())
+    return makeError("'{0}' has a reduction", operand.getOwner()->getName());
+  if (!point || !extents)
+    return makeError("'{0}' does not use each element of a fused result once",
+                     operand.getOwner()->getName());
+  return Iteration{std::move(*point), std::move(*extents)};
+}
+
+//===----------------------------------------------------------------------===//
+// Values
+//===----------------------------------------------------------------------===//
+
+static bool mayTouchMemory(Operation *op) {
+  return !isMemoryEffectFree(op) && !isa<memref::AllocOp>(op);
+}
+
+/// The fill of the memref `output` just before its op, if that has no
+/// configuration of its own.
+static linalg::FillOp findFill(OpOperand &output) {
+  for (Operation *op = output.getOwner(); (op = op->getPrevNode());) {
+    auto fill = dyn_cast<linalg::FillOp>(op);
+    if (fill && fill.getOutputs()[0] == output.get() &&
+        !fill->hasAttr(configAttrName))
       return fill;
-    if (!isMemoryEffectFree(before) && !isa<memref::AllocOp>(before))
+    if (mayTouchMemory(op))
       break;
   }
   return nullptr;
 }
 
-static void foldFill(TileableOp &tileable) {
-  linalg::FillOp fill = findFill(tileable.op);
-  APFloat value(0.0F);
-  if (!fill || !fill.getInputs()[0].getType().isF32() ||
-      !matchPattern(fill.getInputs()[0], m_ConstantFloat(&value)) ||
-      fill.getBlock()->getTerminator()->getOperand(0) !=
-          fill.getBlock()->getArgument(0))
-    return;
-  tileable.fill = fill;
-  tileable.problem.fillBits = value.bitcastToAPInt().getZExtValue();
+/// The one value of a tensor that is a constant, or that has any value.
+static std::optional<Attribute> getSplat(Value tensor) {
+  if (tensor.getDefiningOp<tensor::EmptyOp>())
+    return Attribute();
+  SplatElementsAttr splat;
+  if (matchPattern(tensor, m_Constant(&splat)) &&
+      splat.getElementType().isIntOrIndexOrFloat())
+    return splat.getSplatValue<Attribute>();
+  return std::nullopt;
 }
 
-Expected<TileableOp> tilecast::matchTileable(Operation *op) {
-  auto matmul = dyn_cast<linalg::MatmulOp>(op);
-  if (!matmul)
-    return makeError("only linalg.matmul is supported");
-  Surroundings surroundings(op);
-  if (Operation *scope = surroundings.findDeviceScope(op))
-    return makeError("it is inside '{0}', which cannot launch a kernel",
-                     scope->getName().getStringRef());
-  if (Error error = checkForm(matmul))
+Expected<NodeId> GroupMatcher::read(OpOperand &operand,
+                                    const IndexingMaps &maps,
+                                    const Iteration &iteration) {
+  Value value = operand.get();
+  auto type = dyn_cast<ShapedType>(value.getType());
+  if (!type)
+    return graph.addCaptured(value);
+  Indices shape = getShape(operand, maps, iteration);
+  Indices indices = maps.getIndices(operand, iteration.point);
+  auto user = cast<DestinationStyleOpInterface>(operand.getOwner());
+  if (const auto *known = placed.find(value); known != placed.end()) {
+    if (known->second.indices != indices)
+      return makeError("'{0}' reads another element of a fused result than the "
+                       "one that is being computed",
+                       user->getName());
+    return known->second.node;
+  }
+
+  // The factors of a product stay in memory, where kernels can stage them.
+  bool reduces = maps.getReductions().any();
+  bool mayFold = !reduces || user.isDpsInit(&operand);
+  Operation *producer = value.getDefiningOp();
+  if (isa<TensorType>(type)) {
+    if (isMember(producer) ||
+        (mayFold && isa_and_present<linalg::FillOp>(producer)))
+      return produce(cast<OpResult>(value), shape, indices);
+    if (std::optional<Attribute> splat = getSplat(value); splat && mayFold)
+      return graph.addConstant(*splat, type.getElementType());
+  } else if (reduces && mayFold && maps.coversOnce(operand)) {
+    linalg::FillOp fill = findFill(operand);
+    if (fill && !llvm::errorToBool(checkBody(fill))) {
+      group.fills.push_back(fill);
+      return graph
+          .addBody(fill, {graph.addCaptured(fill.getInputs()[0]), {}}, indices,
+                   /*reduces=*/false)
+          .front();
+    }
+  }
+  Node node{Node::Kind::Read, type.getElementType()};
+  if (Error error =
+          operands.getElement(value, shape, indices).moveInto(node.element))
+    return error;
+  return problem.addNode(std::move(node));
+}
+
+Expected<NodeId> GroupMatcher::produce(OpResult result, const Indices &shape,
+                                       const Indices &indices) {
+  for (const auto &[where, node] : produced[result])
+    if (where == indices)
+      return node;
+  auto op = cast<DestinationStyleOpInterface>(result.getOwner());
+  Expected<IndexingMaps> maps = IndexingMaps::get(op);
+  Expected<Iteration> iteration =
+      maps ? findIteration(*op.getTiedOpOperand(result), *maps, shape, indices)
+           : maps.takeError();
+  Expected<NodeIds> nodes =
+      iteration ? evaluate(op, *maps, *iteration) : iteration.takeError();
+  if (!nodes)
+    return nodes.takeError();
+  return produced[result]
+      .emplace_back(indices, (*nodes)[result.getResultNumber()])
+      .second;
+}
+
+Expected<NodeIds> GroupMatcher::evaluate(Operation *op,
+                                         const IndexingMaps &maps,
+                                         const Iteration &iteration) {
+  if (problem.nodes.size() > maxNodes)
+    return makeError("the fused body has more than {0} ops", maxNodes);
+  evaluated.insert(op);
+  auto structured = dyn_cast<linalg::LinalgOp>(op);
+  if (!structured) {
+    Expected<NodeId> input = read(op->getOpOperand(0), maps, iteration);
+    if (!input)
+      return input.takeError();
+    return NodeIds{graph.addSoftmax(*input)};
+  }
+
+  bool reduces = maps.getReductions().any();
+  SmallVector<std::optional<NodeId>> arguments;
+  for (auto [operand, argument] :
+       llvm::zip_equal(structured.getOpOperandsMatchingBBargs(),
+                       structured.getBlock()->getArguments())) {
+    std::optional<NodeId> &node = arguments.emplace_back();
+    if (!argument.use_empty() || (reduces && structured.isDpsInit(operand)))
+      if (Error error = read(*operand, maps, iteration).moveInto(node))
+        return error;
+  }
+  return graph.addBody(structured, arguments, iteration.point, reduces);
+}
+
+//===----------------------------------------------------------------------===//
+// The group
+//===----------------------------------------------------------------------===//
+
+Error GroupMatcher::place(Operation *op, const IndexingMaps &maps,
+                          const Iteration &iteration) {
+  Expected<NodeIds> nodes = evaluate(op, maps, iteration);
+  if (!nodes)
+    return nodes.takeError();
+  auto passing = cast<DestinationStyleOpInterface>(op);
+  for (auto [output, node] :
+       llvm::zip_equal(passing.getDpsInitsMutable(), *nodes)) {
+    Placed element{getShape(output, maps, iteration),
+                   maps.getIndices(output, iteration.point), node,
+                   maps.coversOnce(output)};
+    Value value = output.get();
+    if (isa<TensorType>(value.getType()))
+      value = passing.getTiedOpResult(&output);
+    // Such an operand would see the partial results of the reduction.
+    else if (maps.getReductions().any() && isa<linalg::LinalgOp>(op) &&
+             llvm::count(op->getOperands(), value) > 1)
+      return makeError("its output may overlap an input");
+    auto [entry, isNew] = placed.try_emplace(value, element);
+    if (entry->second.indices != element.indices)
+      return makeError("a buffer is written in two different orders");
+    entry->second.node = node;
+    shapes.try_emplace(value, element.shape);
+  }
+  return Error::success();
+}
+
+Error GroupMatcher::placeIfConsumer(Operation *op) {
+  Expected<IndexingMaps> maps = IndexingMaps::get(op);
+  if (!maps)
+    return maps.takeError();
+  for (OpOperand &operand : op->getOpOperands()) {
+    const auto *known = placed.find(operand.get());
+    if (known == placed.end() || !known->second.isWhole)
+      continue;
+    Expected<Iteration> iteration = findIteration(
+        operand, *maps, known->second.shape, known->second.indices);
+    return iteration ? place(op, *maps, *iteration) : iteration.takeError();
+  }
+  return Error::success();
+}
+
+Error GroupMatcher::checkMembers() {
+  Operation *last = group.members.back();
+  bool isOnTensors = group.anchor->getNumResults() != 0;
+  for (Operation *op : group.members) {
+    if (!evaluated.contains(op) || (op->getNumResults() != 0) != isOnTensors)
+      return makeError("'{0}' neither feeds nor follows the op with the tiles",
+                       op->getName());
+    // A body that indexes a memref must see it as it was.
+    if (op != last && isOnTensors && !isMemoryEffectFree(op))
+      return makeError("'{0}' reads memory in its body", op->getName());
+  }
+  if (!isOnTensors)
+    for (Operation *op = group.members.front(); op != last;
+         op = op->getNextNode())
+      if (!isMember(op) && mayTouchMemory(op))
+        return makeError("'{0}', between them, may touch memory",
+                         op->getName());
+
+  for (Operation *op : group.members)
+    for (OpOperand &use : op->getUses()) {
+      if (isMember(use.getOwner()))
+        continue;
+      Operation *user =
+          last->getBlock()->findAncestorOpInBlock(*use.getOwner());
+      if (!placed.contains(use.get()) || (user && !last->isBeforeInBlock(user)))
+        return makeError("'{0}' needs the result of '{1}' too",
+                         use.getOwner()->getName(), op->getName());
+    }
+  return Error::success();
+}
+
+Error GroupMatcher::addWrites() {
+  auto isOutside = [&](Operation *user) { return !isMember(user); };
+  for (const auto &[value, element] : placed) {
+    bool isResult = isa<TensorType>(value.getType());
+    if (isResult && value.getDefiningOp() != group.members.back() &&
+        llvm::none_of(value.getUsers(), isOutside))
+      continue;
+    Problem::Write &write = problem.writes.emplace_back();
+    write.value = element.node;
+    if (Error error =
+            operands.getElement(value, element.shape, element.indices, isResult)
+                .moveInto(write.element))
+      return error;
+  }
+  problem.removeDeadNodes();
+
+  // Several threads read what a reduction adds up, but only one would write it.
+  if (isa<linalg::LinalgOp>(group.anchor))
+    for (NodeId reduction : problem.getReductions())
+      for (NodeId leaf :
+           problem.getLeaves(problem.nodes[reduction].operands[1]))
+        for (const Problem::Write &write : problem.writes)
+          if (problem.nodes[leaf].kind == Node::Kind::Read &&
+              problem.nodes[leaf].element.operand == write.element.operand)
+            return makeError("its output may overlap an input");
+  return operands.checkWrites();
+}
+
+Error GroupMatcher::match() {
+  Expected<IndexingMaps> maps = IndexingMaps::get(group.anchor);
+  Expected<Iteration> iteration = maps ? addLoops(*maps) : maps.takeError();
+  if (!iteration)
+    return iteration.takeError();
+  if (Error error = place(group.anchor, *maps, *iteration))
+    return error;
+  for (Operation *op : group.members)
+    if (group.anchor->isBeforeInBlock(op))
+      if (Error error = placeIfConsumer(op))
+        return error;
+  if (Error error = checkMembers())
     return error;
 
-  TileableOp tileable{matmul};
-  MatmulProblem &problem = tileable.problem;
-  llvm::copy(matmul.getStaticLoopRanges(), problem.extents.begin());
-  std::array operands = {&problem.lhs, &problem.rhs, &problem.result};
-  for (auto [value, map, operand] : llvm::zip_equal(
-           op->getOperands(), matmul.getIndexingMapsArray(), operands))
-    if (Error error = matchOperand(value, map, surroundings).moveInto(*operand))
-      return error;
+  for (Operation *op : group.members)
+    for (Value operand : op->getOperands())
+      if (auto fill = operand.getDefiningOp<linalg::FillOp>();
+          fill && !isMember(fill) && !llvm::is_contained(group.fills, fill))
+        group.fills.push_back(fill);
+  if (Error error = addWrites())
+    return error;
+  // A fill whose tensor the kernel reads is still needed.
+  for (const KernelArgument &argument : group.arguments)
+    if (argument.kind == KernelArgument::Kind::Value)
+      llvm::erase(group.fills, argument.value.getDefiningOp());
+  return Error::success();
+}
 
-  if (matmul.hasPureBufferSemantics()) {
-    if (overlapsItself(problem))
-      return makeError("elements of its output share an address");
-    for (Value input : matmul.getInputs())
-      if (!surroundings.areSeparate(input, matmul.getOutputs()[0]))
-        return makeError("its output may overlap an input");
-  }
-  foldFill(tileable);
-  problem.hasInitialBuffer = matmul.hasPureTensorSemantics() && !tileable.fill;
-  return tileable;
+Matcher::Matcher(Operation *op)
+    : surroundings(std::make_unique<Surroundings>(op)) {}
+
+Matcher::~Matcher() = default;
+
+Expected<TileableGroup> Matcher::match(Operation *anchor,
+                                       ArrayRef<Operation *> others) {
+  surroundings->forgetAnswers();
+  if (Operation *scope = surroundings->findDeviceScope(anchor))
+    return makeError("it is inside '{0}', which cannot launch a kernel",
+                     scope->getName());
+  if (others.size() >= maxMembers)
+    return makeError("more than {0} ops would be fused", maxMembers);
+  TileableGroup group{anchor, {anchor}};
+  llvm::append_range(group.members, others);
+  llvm::sort(group.members,
+             [](Operation *a, Operation *b) { return a->isBeforeInBlock(b); });
+  if (Error error = GroupMatcher(group, *surroundings).match())
+    return error;
+  return group;
 }

@@ -126,6 +126,9 @@ static void printBodyOp(raw_ostream &os, const BodyOp &body) {
     for (Value value : values)
       os << " #" << numbers.try_emplace(value, numbers.size()).first->second;
   };
+  // An integer division costs more or less by its divisor.
+  for (const cost::Work &work : body.work)
+    os << ' ' << work.count << 'x' << static_cast<unsigned>(work.kind);
   printValues(body.inputs);
   body.op->walk<WalkOrder::PreOrder>([&](Operation *op) {
     os << "; " << op->getName();
@@ -147,7 +150,7 @@ static void printBodyOp(raw_ostream &os, const BodyOp &body) {
 static void printNode(raw_ostream &os, const Node &node) {
   switch (node.kind) {
   case Kind::Constant:
-    os << "constant " << node.constant;
+    os << "constant";
     return;
   case Kind::Argument:
     os << "argument " << node.element.operand;

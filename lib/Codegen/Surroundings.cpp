@@ -17,8 +17,38 @@
 using namespace mlir;
 using namespace tilecast;
 
-/// What the kernel contract asks of arguments and allocations, in bytes.
-static constexpr int64_t contractAlignment = 16;
+static Value skipViews(Value memref) {
+  while (auto view = memref.getDefiningOp<ViewLikeOpInterface>())
+    memref = view.getViewSource();
+  return memref;
+}
+
+static bool isGlobalMemory(Attribute space) {
+  if (auto gpuSpace = dyn_cast_if_present<gpu::AddressSpaceAttr>(space))
+    return gpuSpace.getValue() == gpu::AddressSpace::Global;
+  auto number = dyn_cast_if_present<IntegerAttr>(space);
+  return !space || (number && number.getValue().isOne());
+}
+
+bool tilecast::isReachableFromKernels(Value memref) {
+  constexpr int64_t sharedSpace = 3, privateSpace = 5;
+  Attribute space = cast<BaseMemRefType>(memref.getType()).getMemorySpace();
+  if (isGlobalMemory(space))
+    return true;
+  auto number = dyn_cast<IntegerAttr>(space);
+  auto allocation = skipViews(memref).getDefiningOp<memref::AllocOp>();
+  return number && number.getValue() != sharedSpace &&
+         number.getValue() != privateSpace && allocation &&
+         allocation.getType().getMemorySpace() == space;
+}
+
+Value tilecast::castForKernels(ImplicitLocOpBuilder &builder, Value memref) {
+  auto type = cast<MemRefType>(memref.getType());
+  if (isGlobalMemory(type.getMemorySpace()))
+    return memref;
+  MemRefType plain = MemRefType::Builder(type).setMemorySpace({});
+  return memref::MemorySpaceCastOp::create(builder, plain, memref);
+}
 
 Surroundings::Surroundings(Operation *op) {
   Operation *root = op;
@@ -29,6 +59,12 @@ Surroundings::Surroundings(Operation *op) {
     if (Operation *callee = call.resolveCallableInTable(&symbolTables))
       calls[callee].push_back(call);
   });
+}
+
+void Surroundings::forgetAnswers() {
+  alignments.clear();
+  separations.clear();
+  visitedFunctions.clear();
 }
 
 static bool isFunctionArgument(Value value) {
@@ -85,12 +121,6 @@ int64_t Surroundings::getBaseAlignment(Value shaped) {
   for (CallOpInterface call : getCalls(shaped))
     alignment = std::min(alignment, getBaseAlignment(getPassed(call, shaped)));
   return alignments[shaped] = alignment;
-}
-
-static Value skipViews(Value memref) {
-  while (auto view = memref.getDefiningOp<ViewLikeOpInterface>())
-    memref = view.getViewSource();
-  return memref;
 }
 
 bool Surroundings::areSeparate(Value a, Value b) {

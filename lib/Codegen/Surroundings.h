@@ -8,18 +8,32 @@
 #ifndef TILECAST_LIB_CODEGEN_SURROUNDINGS_H
 #define TILECAST_LIB_CODEGEN_SURROUNDINGS_H
 
+#include "mlir/IR/Builders.h"
 #include "mlir/Interfaces/CallInterfaces.h"
 
 namespace tilecast {
+
+/// Whether `memref` is in global memory. So is what host code allocates in a
+/// numbered space that no GPU keeps for its blocks and threads.
+bool isReachableFromKernels(mlir::Value memref);
+/// Such a memref, in a memory space that kernels can address.
+mlir::Value castForKernels(mlir::ImplicitLocOpBuilder &builder,
+                           mlir::Value memref);
 
 /// Checks the kernel contract's assumptions against the code around an op, and
 /// against every visible call of its function. It goes stale if calls change.
 class Surroundings {
 public:
+  /// What the kernel contract asks of arguments and allocations, in bytes.
+  static constexpr int64_t contractAlignment = 16;
+
   explicit Surroundings(mlir::Operation *op);
 
+  /// Makes this ready for questions about another op of the same module.
+  void forgetAnswers();
+
   /// What is proven of the address that the offset of a memref, or of the
-  /// buffer behind a tensor, counts from.
+  /// buffer behind a tensor, counts from; 1 if nothing is.
   int64_t getBaseAlignment(mlir::Value shaped);
   /// Whether two memrefs cannot overlap.
   bool areSeparate(mlir::Value a, mlir::Value b);

@@ -1,2 +1,2 @@
-add_tilecast_library(Selection Ranking.cpp Selection.cpp
+add_tilecast_library(Selection Fusion.cpp GroupRanker.cpp Ranking.cpp Selection.cpp
   MLIR USES Codegen Model)

@@ -1,4 +1,4 @@
-//===- Selection.cpp - Choosing tiles for the ops of a program ------------===//
+//===- Selection.cpp - Chooses tiles for a program ------------------------===//
 //
 // Part of Tilecast, under the Apache License v2.0 with LLVM Exceptions.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
@@ -7,20 +7,18 @@
 
 #include "tilecast/Selection/Selection.h"
 
-#include "mlir/Dialect/Affine/IR/AffineOps.h"
-#include "mlir/Dialect/SCF/IR/SCF.h"
-#include "tilecast/Codegen/Tiling.h"
-#include "tilecast/Dialect/ConfigAttrs.h"
-#include "tilecast/Search/TileSpace.h"
+#include "Fusion.h"
 
-#include <map>
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "tilecast/Dialect/ConfigAttrs.h"
+
+#include <set>
 
 using namespace mlir;
 using namespace tilecast;
-
-static bool isStructured(Operation *op) {
-  return isa<linalg::LinalgOp, linalg::SoftmaxOp>(op);
-}
 
 static bool isLoopNest(Operation *op) {
   return isa<affine::AffineForOp, affine::AffineParallelOp, scf::ParallelOp,
@@ -34,7 +32,7 @@ static void collectOps(Operation *op, bool isInKernelOrNest,
   op->walk<WalkOrder::PreOrder>([&](Operation *nested) {
     if (nested == op)
       return WalkResult::advance();
-    if (nested->hasAttr(configAttrName) || isStructured(nested)) {
+    if (nested->hasAttr(configAttrName) || isLinalgComputation(nested)) {
       ops.push_back(nested);
       return WalkResult::skip();
     }
@@ -50,84 +48,180 @@ static void collectOps(Operation *op, bool isInKernelOrNest,
 }
 
 namespace {
+/// Decides on the linalg ops.
 class Selector {
 public:
-  Selector(const TimeModel &model, size_t count) : model(model), count(count) {}
+  Selector(Operation *root, const TimeModel &model,
+           const SelectionOptions &options)
+      : options(options), ranker(root, model, options), fuser(ranker, taken) {}
 
-  FailureOr<Decision> decide(Operation *op);
+  void addGiven(const ConfiguredGroup &group);
+  void decide(ArrayRef<Operation *> ops);
+
+  /// Nothing for a fill that kernels stand in for.
+  std::optional<Decision> takeDecision(Operation *op);
 
 private:
-  Decision rank(const MatmulProblem &problem, ArrayRef<Config> configs) const;
-  const Decision &search(const MatmulProblem &problem);
+  std::optional<FusedGroup> startKernel(Operation *op);
+  void finishKernel(FusedGroup kernel);
+  Decision &record(const TileableGroup &group, const Ranking &ranking,
+                   const Config &config);
+  bool isUnneededFill(Operation *op) const;
+  int64_t getGroupNumber(Block *block);
 
-  const TimeModel &model;
-  size_t count;
-  /// Programs repeat their shapes.
-  std::map<MatmulProblem, Decision> searched;
+  const SelectionOptions &options;
+  GroupRanker ranker;
+  DenseSet<Operation *> taken;
+  Fuser fuser;
+  DenseMap<Operation *, Decision> decisions;
+  /// Each op, with each fill that its kernel does without.
+  DenseSet<std::pair<Operation *, Operation *>> foldedFills;
+  std::set<std::pair<Block *, int64_t>> groupNumbers;
+  DenseMap<Block *, int64_t> nextNumbers;
 };
 } // namespace
 
-Decision Selector::rank(const MatmulProblem &problem,
-                        ArrayRef<Config> configs) const {
-  Decision decision;
-  if (llvm::Error error = rankConfigs(problem, configs, model, count)
-                              .moveInto(decision.ranking))
-    decision.reason = toString(std::move(error));
+int64_t Selector::getGroupNumber(Block *block) {
+  int64_t &next = nextNumbers[block];
+  while (!groupNumbers.emplace(block, next).second)
+    ++next;
+  return next;
+}
+
+Decision &Selector::record(const TileableGroup &group, const Ranking &ranking,
+                           const Config &config) {
+  for (Operation *op : group.members) {
+    Decision &decision = decisions[op] = {op};
+    decision.config.group = config.group;
+    decision.ranking = {{ranking.best.front()}, ranking.numLegal};
+    decision.fusedInto = group.anchor;
+    decision.isGiven = op->hasAttr(configAttrName);
+    for (Operation *fill : group.fills)
+      foldedFills.insert({op, fill});
+  }
+  Decision &decision = decisions[group.anchor];
+  decision.fusedInto = nullptr;
+  decision.config = config;
+  decision.ranking = ranking;
+  decision.fused = group.fills;
+  llvm::append_range(decision.fused, group.members);
+  llvm::erase(decision.fused, group.anchor);
   return decision;
 }
 
-const Decision &Selector::search(const MatmulProblem &problem) {
-  auto [entry, isNew] = searched.try_emplace(problem);
-  if (isNew) {
-    auto [m, n, k] = problem.extents;
-    entry->second =
-        rank(problem, enumerateMatmulConfigs(m, n, k, model.getTarget()));
-  }
-  return entry->second;
+/// A fill of a memref is folded whole, or not at all.
+static void takeOps(const TileableGroup &group, DenseSet<Operation *> &taken) {
+  taken.insert_range(group.members);
+  for (Operation *fill : group.fills)
+    if (fill->getNumResults() == 0)
+      taken.insert(fill);
 }
 
-FailureOr<Decision> Selector::decide(Operation *op) {
-  auto given = op->getAttrOfType<ConfigAttr>(configAttrName);
-  if (op->hasAttr(configAttrName) &&
-      failed(scheduleConfiguredOp(op, model.getTarget())))
-    return failure();
-  Decision decision;
-  if (llvm::Expected<TileableOp> tileable = matchTileable(op)) {
-    decision = given ? rank(tileable->problem, given.getValue())
-                     : search(tileable->problem);
-    if (decision.isSelected() && tileable->fill)
-      decision.fused.push_back(tileable->fill);
-  } else {
-    decision.reason = toString(tileable.takeError());
+void Selector::addGiven(const ConfiguredGroup &group) {
+  takeOps(group, taken);
+  if (group.config.group)
+    groupNumbers.emplace(group.anchor->getBlock(), *group.config.group);
+  llvm::Expected<Ranking> ranking = ranker.rank(group);
+  if (ranking) {
+    record(group, *ranking, group.config);
+    return;
   }
-  decision.op = op;
-  decision.isGiven = given != nullptr;
-  return decision;
+  std::string reason = toString(ranking.takeError());
+  for (Operation *op : group.members) {
+    decisions[op] = {op};
+    decisions[op].reason = reason;
+  }
 }
 
-/// Drops the decisions on ops that kernels stand in for at every use.
-static void dropFusedOps(std::vector<Decision> &decisions) {
-  DenseMap<Operation *, unsigned> timesFused;
-  for (const Decision &decision : decisions)
-    for (Operation *op : decision.fused)
-      ++timesFused[op];
-  llvm::erase_if(decisions, [&](const Decision &decision) {
-    unsigned times = timesFused.lookup(decision.op);
-    return times > 0 && times >= llvm::range_size(decision.op->getUses());
+std::optional<FusedGroup> Selector::startKernel(Operation *op) {
+  if (!taken.insert(op).second)
+    return std::nullopt;
+  llvm::Expected<RankedGroup> ranked = ranker.rank(op);
+  if (!ranked) {
+    decisions[op] = {op};
+    decisions[op].reason = toString(ranked.takeError());
+    return std::nullopt;
+  }
+  takeOps(ranked->group, taken);
+  return FusedGroup{std::move(*ranked)};
+}
+
+void Selector::finishKernel(FusedGroup kernel) {
+  Config config = kernel.ranking->best.front().config;
+  if (kernel.group.members.size() > 1)
+    config.group = getGroupNumber(kernel.group.anchor->getBlock());
+  record(kernel.group, *kernel.ranking, config).fusions =
+      std::move(kernel.decisions);
+}
+
+bool Selector::isUnneededFill(Operation *op) const {
+  return !op->use_empty() && llvm::all_of(op->getUsers(), [&](Operation *user) {
+    return foldedFills.contains({user, op});
   });
 }
 
+void Selector::decide(ArrayRef<Operation *> ops) {
+  // Reductions choose first, since an epilogue comes almost for free. On
+  // memrefs, the first op of any chain takes the others.
+  llvm::MapVector<Operation *, FusedGroup> kernels;
+  auto addWithConsumers = [&](Operation *op) {
+    if (std::optional<FusedGroup> kernel = startKernel(op)) {
+      if (options.fuse)
+        fuser.fuseConsumers(*kernel);
+      kernels.try_emplace(op, std::move(*kernel));
+    }
+  };
+  for (Operation *op : ops)
+    if (!isElementwise(op))
+      addWithConsumers(op);
+  for (Operation *op : ops)
+    if (op->getNumResults() == 0)
+      addWithConsumers(op);
+
+  // On tensors, the last op of a chain takes the others.
+  for (Operation *op : llvm::reverse(ops)) {
+    if (!isa<linalg::FillOp>(op))
+      if (std::optional<FusedGroup> kernel = startKernel(op))
+        kernels.try_emplace(op, std::move(*kernel));
+    if (auto *kernel = kernels.find(op);
+        kernel != kernels.end() && options.fuse)
+      fuser.fuseProducers(kernel->second);
+  }
+  for (Operation *op : ops)
+    if (auto *kernel = kernels.find(op); kernel != kernels.end())
+      finishKernel(std::move(kernel->second));
+
+  for (Operation *op : llvm::reverse(ops))
+    if (!isUnneededFill(op))
+      if (std::optional<FusedGroup> kernel = startKernel(op))
+        finishKernel(std::move(*kernel));
+}
+
+std::optional<Decision> Selector::takeDecision(Operation *op) {
+  auto found = decisions.find(op);
+  if (found == decisions.end())
+    return std::nullopt;
+  return std::move(found->second);
+}
+
 FailureOr<std::vector<Decision>>
-tilecast::selectTiles(Operation *root, const TimeModel &model, size_t count) {
+tilecast::selectTiles(Operation *root, const TimeModel &model,
+                      const SelectionOptions &options) {
+  FailureOr<std::vector<ConfiguredGroup>> given =
+      findConfiguredGroups(root, model.getTarget());
+  if (failed(given))
+    return failure();
   SmallVector<Operation *> ops;
   collectOps(root, /*isInKernelOrNest=*/false, ops);
-  Selector selector(model, count);
+
+  Selector selector(root, model, options);
+  for (const ConfiguredGroup &group : *given)
+    selector.addGiven(group);
+  selector.decide(ops);
+
   std::vector<Decision> decisions;
   for (Operation *op : ops)
-    if (FailureOr<Decision> decision = selector.decide(op); succeeded(decision))
+    if (std::optional<Decision> decision = selector.takeDecision(op))
       decisions.push_back(std::move(*decision));
-  if (decisions.size() != ops.size())
-    return failure();
-  dropFusedOps(decisions);
   return decisions;
 }

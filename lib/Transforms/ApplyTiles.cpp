@@ -6,12 +6,9 @@
 //===----------------------------------------------------------------------===//
 
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
-#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
-#include "mlir/Dialect/MemRef/IR/MemRef.h"
-#include "mlir/Dialect/SCF/IR/SCF.h"
-#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "tilecast/Codegen/Emit.h"
 #include "tilecast/Codegen/Tiling.h"
-#include "tilecast/Dialect/ConfigAttrs.h"
 #include "tilecast/Dialect/TargetResolution.h"
 #include "tilecast/Transforms/TilePasses.h"
 
@@ -27,6 +24,11 @@ namespace {
 struct ApplyTiles : tilecast::impl::ApplyTilesPassBase<ApplyTiles> {
   using Base::Base;
 
+  void getDependentDialects(DialectRegistry &registry) const override {
+    Base::getDependentDialects(registry);
+    plan::getGeneratedDialects(registry);
+  }
+
   void runOnOperation() override {
     llvm::Expected<Target> gpu = resolveTarget(getOperation(), target);
     if (!gpu) {
@@ -35,17 +37,13 @@ struct ApplyTiles : tilecast::impl::ApplyTilesPassBase<ApplyTiles> {
     }
 
     // Check every op before changing any.
-    SmallVector<FailureOr<ScheduledOp>, 0> ops;
-    getOperation().walk([&](Operation *op) {
-      if (op->hasAttr(configAttrName))
-        ops.push_back(scheduleConfiguredOp(op, *gpu));
-    });
-    if (llvm::any_of(ops, failed))
+    FailureOr<std::vector<ConfiguredGroup>> groups =
+        findConfiguredGroups(getOperation(), *gpu);
+    if (failed(groups))
       return signalPassFailure();
 
     IRRewriter rewriter(&getContext());
-    for (const FailureOr<ScheduledOp> &scheduled : ops)
-      applyTiles(rewriter, *scheduled);
+    applyTiles(rewriter, *groups, *gpu);
   }
 };
 } // namespace

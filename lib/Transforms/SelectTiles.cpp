@@ -41,8 +41,7 @@ struct SelectTiles : tilecast::impl::SelectTilesPassBase<SelectTiles> {
       Operation *op = decision.op;
       if (decision.isSelected())
         op->setAttr(configAttrName,
-                    ConfigAttr::get(&getContext(),
-                                    decision.ranking.best.front().config));
+                    ConfigAttr::get(&getContext(), decision.config));
       else
         emitRemark(op->getLoc())
             << "'" << op->getName() << "' is not tiled: " << decision.reason;

@@ -33,13 +33,15 @@ static StringRef getFunctionName(mlir::Operation *op) {
 }
 
 static json::Object toJson(const Candidate &candidate) {
-  const Resources &resources = candidate.resources;
-  json::Object launch{{"grid", json::Array(resources.grid)},
-                      {"block", json::Array{resources.threads, 1, 1}},
-                      {"shared_bytes", resources.sharedBytes}};
+  json::Array launches;
+  for (const Resources &resources : candidate.launches)
+    launches.push_back(
+        json::Object{{"grid", json::Array(resources.grid)},
+                     {"block", json::Array{resources.threads, 1, 1}},
+                     {"shared_bytes", resources.sharedBytes}});
   return json::Object{{"config", toJson(candidate.config)},
                       {"time_us", candidate.timeUs},
-                      {"launches", json::Array{std::move(launch)}}};
+                      {"launches", std::move(launches)}};
 }
 
 static json::Object toJson(const Decision &decision, const TimeModel &model) {
@@ -90,10 +92,11 @@ static void printTable(const Decision &decision, const TimeModel &model) {
   auto join = [](ArrayRef<int64_t> sizes) {
     return sizes.empty() ? "default" : interleaved(sizes, "x").str();
   };
-  for (const auto &[config, resources, timeUs] : decision.ranking.best)
+  for (const auto &[config, launches, predictions, timeUs] :
+       decision.ranking.best)
     outs() << formatv(row, join(config.block), join(config.thread),
-                      join(resources.grid), resources.threads,
-                      resources.sharedBytes, formatv("{0:f1}", timeUs).str());
+                      join(launches[0].grid), launches[0].threads,
+                      launches[0].sharedBytes, formatv("{0:f1}", timeUs).str());
 }
 
 static LogicalResult run() {
@@ -104,8 +107,10 @@ static LogicalResult run() {
   Expected<TimeModel> model = loadModel(*module, targetOption, modelOption);
   if (!model)
     return report(model.takeError());
+  SelectionOptions options;
+  options.count = top == 0 ? SIZE_MAX : top.getValue();
   FailureOr<std::vector<Decision>> decisions =
-      selectTiles(*module, *model, top == 0 ? SIZE_MAX : top.getValue());
+      selectTiles(*module, *model, options);
   if (failed(decisions))
     return failure();
 

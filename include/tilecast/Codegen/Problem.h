@@ -196,8 +196,8 @@ struct Problem {
   /// convolution becomes a matmul.
   Problem mergeLoops(llvm::ArrayRef<Loops> groups) const;
 
-  /// Prints all that a kernel depends on, so that two problems with the same
-  /// text have the same kernels.
+  /// Prints all that a kernel depends on but the values of constants, so that
+  /// two problems with the same text have the same candidates at the same cost.
   void print(llvm::raw_ostream &os) const;
   std::string str() const;
 };

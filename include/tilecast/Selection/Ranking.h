@@ -1,4 +1,4 @@
-//===- Ranking.h - Ranking a problem's configurations ---------------------===//
+//===- Ranking.h - Orders a problem's configurations ----------------------===//
 //
 // Part of Tilecast, under the Apache License v2.0 with LLVM Exceptions.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
@@ -8,16 +8,32 @@
 #ifndef TILECAST_SELECTION_RANKING_H
 #define TILECAST_SELECTION_RANKING_H
 
-#include "tilecast/Codegen/Matmul.h"
+#include "tilecast/Codegen/Generator.h"
 #include "tilecast/Model/Model.h"
 
 namespace tilecast {
 
 struct Candidate {
   Config config;
-  Resources resources;
-  /// As the model predicts it.
+  /// What each launch needs, in order.
+  llvm::SmallVector<Resources, 2> launches;
+  /// What the model says of each.
+  llvm::SmallVector<Prediction, 0> predictions;
+  /// Of all launches together.
   double timeUs = 0;
+};
+
+/// A configuration that is not among the best.
+struct Rejection {
+  enum class Cause : uint8_t {
+    Excluded, ///< By the user's constraints.
+    Illegal,
+    Screened, ///< Its outline was not promising enough to cost it in full.
+    Slower,   ///< It was costed in full.
+  };
+  Config config;
+  Cause cause = Cause::Illegal;
+  std::string reason;
 };
 
 struct Ranking {
@@ -25,16 +41,29 @@ struct Ranking {
   std::vector<Candidate> best;
   /// How many configurations were legal.
   size_t numLegal = 0;
+  /// All others, if asked for.
+  std::vector<Rejection> rejected;
 };
 
-/// The model's prediction for the kernel that `schedule` is emitted as.
-Prediction predict(const MatmulSchedule &schedule, const TimeModel &model);
+struct RankingOptions {
+  /// How many candidates to keep.
+  size_t count = 1;
+  /// Whether to fill `Ranking::rejected`.
+  bool explain = false;
+};
 
-/// The `count` fastest of the legal `configs`, whose order does not matter.
-/// Fails, with a reason, if none is legal.
-llvm::Expected<Ranking> rankConfigs(const MatmulProblem &problem,
+/// The model's prediction for the launch that `plan` is emitted as, with the
+/// typical values of the problem's parameters.
+Prediction predict(const plan::Plan &plan, const Problem &problem,
+                   const TimeModel &model);
+
+/// The fastest of the legal `configs`, whose order does not matter. Fails, with
+/// a reason, if none is legal.
+llvm::Expected<Ranking> rankConfigs(const Problem &problem,
+                                    const Generator &generator,
                                     llvm::ArrayRef<Config> configs,
-                                    const TimeModel &model, size_t count = 1);
+                                    const TimeModel &model,
+                                    const RankingOptions &options = {});
 
 } // namespace tilecast
 

@@ -1,4 +1,4 @@
-//===- Selection.h - Choosing tiles for the ops of a program --------------===//
+//===- Selection.h - Chooses tiles for a program --------------------------===//
 //
 // Part of Tilecast, under the Apache License v2.0 with LLVM Exceptions.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
@@ -9,17 +9,43 @@
 #define TILECAST_SELECTION_SELECTION_H
 
 #include "mlir/IR/Operation.h"
+#include "tilecast/Search/Constraints.h"
 #include "tilecast/Selection/Ranking.h"
 
 namespace tilecast {
 
+struct SelectionOptions : RankingOptions {
+  Constraints constraints;
+  /// Whether elementwise ops may run in the kernels of their neighbours.
+  bool fuse = true;
+};
+
+/// Whether some ops join a kernel.
+struct FusionDecision {
+  llvm::SmallVector<mlir::Operation *, 4> ops;
+  bool isFused = false;
+  /// Why they cannot. If empty, the two times decided.
+  std::string obstacle;
+  /// The time of the kernel with them; and without them, plus their own.
+  double fusedUs = 0;
+  double apartUs = 0;
+};
+
 /// What was decided for one op.
 struct Decision {
   mlir::Operation *op = nullptr;
-  /// The ops that its kernel stands in for, which get no decision of their own.
+  /// The op in whose kernel this one runs, if not in its own. `ranking` is then
+  /// that op's.
+  mlir::Operation *fusedInto = nullptr;
+  /// The other ops that its own kernel stands in for, in order. A fill that no
+  /// op needs any more has no decision of its own.
   llvm::SmallVector<mlir::Operation *, 1> fused;
+  /// In the order that they were made.
+  llvm::SmallVector<FusionDecision, 0> fusions;
   /// Whether the op came with a configuration, which is then the only one.
   bool isGiven = false;
+  /// What its `tilecast.config` is to be.
+  Config config;
   /// Empty if the op is declined.
   Ranking ranking;
   /// Why it is.
@@ -29,10 +55,11 @@ struct Decision {
 };
 
 /// Decides on each linalg op and outermost loop nest in the host code under
-/// `root`, in program order, keeping `count` candidates for each. It changes no
-/// IR. Fails, with an error on the op, if a given configuration is not legal.
+/// `root`, in program order. It changes no IR. Fails, with an error on the op,
+/// if a given configuration is not legal.
 mlir::FailureOr<std::vector<Decision>>
-selectTiles(mlir::Operation *root, const TimeModel &model, size_t count = 1);
+selectTiles(mlir::Operation *root, const TimeModel &model,
+            const SelectionOptions &options = {});
 
 } // namespace tilecast
 

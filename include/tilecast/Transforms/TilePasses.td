@@ -47,14 +47,8 @@ def ApplyTilesPass : Pass<"tilecast-apply-tiles", "::mlir::ModuleOp"> {
            "h100)">,
   ];
   let dependentDialects = [
-    "::mlir::arith::ArithDialect",
     "::mlir::bufferization::BufferizationDialect",
-    "::mlir::gpu::GPUDialect",
-    "::mlir::LLVM::LLVMDialect",
-    "::mlir::memref::MemRefDialect",
-    "::mlir::scf::SCFDialect",
     "::mlir::tensor::TensorDialect",
-    "::mlir::vector::VectorDialect",
   ];
 }
 

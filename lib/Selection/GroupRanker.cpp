@@ -1,0 +1,68 @@
+//===- GroupRanker.cpp - Ranks the kernels of linalg ops ------------------===//
+//
+// Part of Tilecast, under the Apache License v2.0 with LLVM Exceptions.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "GroupRanker.h"
+
+#include "mlir/Interfaces/FunctionInterfaces.h"
+#include "tilecast/Support/Error.h"
+
+using namespace mlir;
+using namespace tilecast;
+using llvm::Expected;
+
+Constraints tilecast::getConstraints(const SelectionOptions &options,
+                                     Operation *op, size_t numLoops) {
+  auto function = op->getParentOfType<FunctionOpInterface>();
+  return options.constraints.forOp(op->getName().getStringRef(),
+                                   function ? function.getName() : "",
+                                   numLoops);
+}
+
+Expected<Ranking> GroupRanker::search(const Problem &problem,
+                                      const Constraints &constraints) const {
+  std::unique_ptr<Generator> generator =
+      createGenerator(problem, model.getTarget());
+  std::vector<Config> configs;
+  generator->enumerate(configs);
+  std::vector<DroppedConfig> dropped;
+  constraints.apply(configs, options.explain ? &dropped : nullptr);
+  if (configs.empty() && constraints.hasPatterns())
+    return makeError("the constraints leave no candidate");
+  Expected<Ranking> ranking =
+      rankConfigs(problem, *generator, configs, model, options);
+  if (ranking)
+    for (DroppedConfig &config : dropped)
+      ranking->rejected.push_back({std::move(config.config),
+                                   Rejection::Cause::Excluded,
+                                   std::move(config.reason)});
+  return ranking;
+}
+
+Expected<RankedGroup> GroupRanker::rank(Operation *anchor,
+                                        ArrayRef<Operation *> others) {
+  Expected<TileableGroup> group = matcher.match(anchor, others);
+  if (!group)
+    return group.takeError();
+  const Problem &problem = group->problem;
+  Constraints constraints =
+      getConstraints(options, anchor, problem.loops.size());
+  auto [entry, isNew] = searches.try_emplace(problem.str() + constraints.str());
+  Search &found = entry->second;
+  if (isNew)
+    if (llvm::Error error =
+            search(problem, constraints).moveInto(found.ranking))
+      found.failure = toString(std::move(error));
+  if (found.ranking.best.empty())
+    return llvm::createStringError(found.failure);
+  return RankedGroup{std::move(*group), &found.ranking};
+}
+
+Expected<Ranking> GroupRanker::rank(const ConfiguredGroup &group) const {
+  return rankConfigs(group.problem,
+                     *createGenerator(group.problem, model.getTarget()),
+                     group.config, model, options);
+}
