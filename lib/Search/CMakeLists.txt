@@ -1,2 +1,7 @@
-add_tilecast_library(Search Config.cpp Limits.cpp
+add_tilecast_library(Search
+  Config.cpp
+  Constraints.cpp
+  Limits.cpp
+  Pattern.cpp
+  PatternParser.cpp
   USES Support Target)
