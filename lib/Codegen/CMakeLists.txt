@@ -1,8 +1,6 @@
 add_tilecast_library(Codegen
   Apply.cpp
   Arithmetic.cpp
-  BodyGraph.cpp
-  ConfiguredGroups.cpp
   Contraction/Contraction.cpp
   Contraction/Epilogue.cpp
   Contraction/Generator.cpp
@@ -16,7 +14,6 @@ add_tilecast_library(Codegen
   Generator.cpp
   IndexEmitter.cpp
   IndexProgram.cpp
-  IndexingMaps.cpp
   Loops/Candidates.cpp
   Loops/Exchange.cpp
   Loops/LoopsGenerator.cpp
@@ -27,8 +24,11 @@ add_tilecast_library(Codegen
   Loops/Space.cpp
   Loops/StagedTile.cpp
   Loops/ThreadTile.cpp
-  Match.cpp
-  Operands.cpp
+  Matching/BodyGraph.cpp
+  Matching/ConfiguredGroups.cpp
+  Matching/IndexingMaps.cpp
+  Matching/Match.cpp
+  Matching/Operands.cpp
   PlanBuilder.cpp
   PlanCost.cpp
   Problem.cpp

@@ -19,7 +19,7 @@ using llvm::Expected;
 /// The ops of `kernel` but for its anchor, and `added`.
 static SmallVector<Operation *> getOthers(const FusedGroup &kernel,
                                           ArrayRef<Operation *> added) {
-  SmallVector<Operation *> others(kernel.group.members);
+  auto others = llvm::to_vector(kernel.group.members);
   llvm::erase(others, kernel.group.anchor);
   llvm::append_range(others, added);
   return others;
@@ -156,8 +156,8 @@ void Fuser::addProducers(Ops users, double leastSize, Ops &added,
 
 void Fuser::fuseProducers(FusedGroup &kernel) {
   Ops added;
-  addProducers(Ops(kernel.group.members), getSize(kernel.group.anchor), added,
-               kernel);
+  addProducers(llvm::to_vector(kernel.group.members),
+               getSize(kernel.group.anchor), added, kernel);
   fuseIfFaster(added, kernel);
 
   DenseSet<Operation *> offered(added.begin(), added.end());

@@ -8,7 +8,7 @@
 #ifndef TILECAST_LIB_CODEGEN_OPERANDS_H
 #define TILECAST_LIB_CODEGEN_OPERANDS_H
 
-#include "Surroundings.h"
+#include "../Surroundings.h"
 
 #include "tilecast/Codegen/Tiling.h"
 
