@@ -1,2 +1,8 @@
-add_tilecast_library(Search Config.cpp Limits.cpp TileSpace.cpp
+add_tilecast_library(Search
+  Config.cpp
+  Constraints.cpp
+  Limits.cpp
+  Pattern.cpp
+  PatternParser.cpp
+  TileSpace.cpp
   USES Support Target)

@@ -1,1 +1,2 @@
-add_tilecast_unittest(Search ConfigTest.cpp TileSpaceTest.cpp USES Search)
+add_tilecast_unittest(Search ConfigTest.cpp ConstraintsTest.cpp
+  TileSpaceTest.cpp USES Search)
