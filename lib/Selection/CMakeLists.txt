@@ -1,2 +1,5 @@
-add_tilecast_library(Selection Ranking.cpp Selection.cpp
-  MLIR USES Codegen Model)
+add_tilecast_library(Selection
+  KernelRanking.cpp
+  Ranking.cpp
+  Selection.cpp
+  MLIR USES Analysis Codegen Model)

@@ -1,1 +1,2 @@
-add_tilecast_unittest(Selection RankingTest.cpp MLIR USES Selection)
+add_tilecast_unittest(Selection KernelRankingTest.cpp RankingTest.cpp
+  MLIR USES Selection)

@@ -1,0 +1,2 @@
+add_tilecast_executable(tilecast-example-rank-kernels RankKernels.cpp
+  MLIR USES Selection)
