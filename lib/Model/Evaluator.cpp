@@ -82,8 +82,30 @@ void Evaluator::run(unsigned id, const Point &point,
   }
   if (!formula.tape || !formula.tape->run(inputs, results))
     fill(results, evaluateSlowly(formula.expr, inputs));
-  for (int64_t &result : results)
-    result = std::clamp(result, -maxMagnitude, maxMagnitude);
+  uint64_t bits = 0;
+  for (int64_t result : results)
+    bits |= uint64_t(result) + maxMagnitude;
+  if (bits >= 2 * maxMagnitude)
+    for (int64_t &result : results)
+      result = std::clamp(result, -maxMagnitude, maxMagnitude);
+}
+
+std::optional<int64_t> Evaluator::findBlockWide(unsigned id,
+                                                const Point &point) const {
+  const Formula &formula = program.formulas[id];
+  if (!formula.variesByThread)
+    return evaluate(id, point);
+  if (!formula.tape)
+    return std::nullopt;
+  std::array<std::array<int64_t, 2>, 3> ends{};
+  SmallVector<ArrayRef<int64_t>, 12> inputs;
+  for (unsigned slot : formula.slots) {
+    if (slot < blockSlot)
+      ends[slot][1] = geometry.block[slot] - 1;
+    inputs.push_back(slot < blockSlot ? ArrayRef<int64_t>(ends[slot])
+                                      : ArrayRef(point[slot]));
+  }
+  return formula.tape->findFixedResult(inputs);
 }
 
 int64_t Evaluator::evaluate(unsigned formula, const Point &point) const {

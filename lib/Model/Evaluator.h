@@ -41,6 +41,10 @@ public:
 
   int64_t evaluate(unsigned formula, const Point &point) const;
 
+  /// The value in every thread of a block, if it is plainly the same in all.
+  std::optional<int64_t> findBlockWide(unsigned formula,
+                                       const Point &point) const;
+
   /// For consecutive threads of a block. `data` is the value, in each thread or
   /// in all, of every symbol that stands for loaded data.
   void evaluateThreads(unsigned formula, const Point &point, int64_t first,

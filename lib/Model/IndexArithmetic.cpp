@@ -37,7 +37,8 @@ private:
   void charge(const Expr &expr, unsigned region, double words);
   void charge(const sym::Atom &atom, unsigned region, double words);
   void add(unsigned region, const Usage &usage, double latencyCycles);
-  unsigned findHome(const Expr &expr, unsigned region) const;
+  template <typename ExprOrAtom>
+  unsigned findHome(const ExprOrAtom &expr, unsigned region) const;
   bool isNew(hash_code part, unsigned home) {
     return seen.insert(hash_combine(part, program.regions[home].sequence) >> 1)
         .second;
@@ -64,7 +65,8 @@ void IndexCoster::add(unsigned region, const Usage &usage,
 }
 
 /// The region that computes `expr` for a use in `region`.
-unsigned IndexCoster::findHome(const Expr &expr, unsigned region) const {
+template <typename ExprOrAtom>
+unsigned IndexCoster::findHome(const ExprOrAtom &expr, unsigned region) const {
   if (expr.dependsOn(sym::SymbolKind::Data))
     return region;
   for (;;) {
@@ -117,14 +119,14 @@ void IndexCoster::charge(const sym::Atom &atom, unsigned region, double words) {
 void IndexCoster::charge(const Expr &expr, unsigned region, double words) {
   for (const sym::Term &term : expr.getTerms()) {
     hash_code hash = hash_value(term.coefficient.getInt64().value_or(0) == 1);
-    Expr product = 1;
+    // The product is computed where its last factor is.
+    unsigned home = 0;
     for (const sym::Atom &factor : term.factors) {
       charge(factor, region, words);
       hash = hash_combine(hash, factor.getHash());
-      product *= factor;
+      home = std::max(home, findHome(factor, region));
     }
     // A multiple of a counter is folded into what it is added to.
-    unsigned home = findHome(product, region);
     unsigned loop = program.sequences[program.regions[home].sequence].region;
     if (loop != 0 && is_contained(term.factors, getCounter(loop)))
       continue;

@@ -30,7 +30,7 @@ Expr LoopNest::substitute(const Expr &expr) const {
 Address LoopNest::makeAddress(const Expr &offset) {
   Expr uniform;
   for (const sym::Term &term : offset.getTerms()) {
-    if (any_of(term.factors, [](const Expr &factor) {
+    if (any_of(term.factors, [](const sym::Atom &factor) {
           return factor.dependsOn(sym::SymbolKind::Index) ||
                  factor.dependsOn(sym::SymbolKind::Data);
         }))
@@ -42,7 +42,7 @@ Address LoopNest::makeAddress(const Expr &offset) {
   }
   const sym::Rational &constant = offset.getConstantTerm();
   // Offsets beyond any memory are cut, so that sums of them cannot overflow.
-  return {0, formulas.intern(offset - uniform - constant),
+  return {0, formulas.intern(offset.dropConstantTerm() - uniform),
           formulas.intern(uniform),
           sym::toInt64(constant.floor()).value_or(0) % (int64_t(1) << 48)};
 }
@@ -53,6 +53,8 @@ LoopNest::SplitOffset LoopNest::split(const Expr &offset) {
   for (auto [depth, scope] : enumerate(scopes)) {
     const sym::Symbol &counter = scope.loop->index;
     if (!scope.plan->isFull && scope.plan->copies == 1)
+      continue;
+    if (!offset.dependsOn(counter))
       continue;
     Expr others = result.rest;
     for (const sym::Term &term : offset.getTerms())
@@ -76,12 +78,20 @@ LoopNest::SplitOffset LoopNest::split(const Expr &offset) {
 }
 
 Address LoopNest::getAddress(const cost::Access &access) {
-  auto [entry, isNew] = offsets.try_emplace(&access);
+  // Accesses that differ by a whole constant share the work.
+  const Expr &whole = *access.offsetBytes;
+  std::optional<int64_t> constant = whole.getConstantTerm().getInt64();
+  bool isShared = constant && isInt<40>(*constant);
+  auto [entry, isNew] =
+      offsets.try_emplace({isShared ? whole.dropConstantTerm() : whole,
+                           scopes.empty() ? nullptr : scopes.back().loop});
   if (isNew)
-    entry->second = split(*access.offsetBytes);
+    entry->second = split(entry->first.offset);
   const SplitOffset &offset = entry->second;
   Address address =
       offset.address ? *offset.address : makeAddress(substitute(offset.rest));
+  if (isShared)
+    address.constant += *constant;
   for (auto [depth, stride] : offset.strides)
     if (offset.address || scopes[depth].plan->isFull)
       address.constant += stride * scopes[depth].copy;

@@ -45,10 +45,25 @@ private:
     std::optional<Address> address;
   };
 
+  /// An offset, and the innermost loop around it.
+  struct Site {
+    sym::Expr offset;
+    const cost::Loop *loop;
+
+    bool operator==(const Site &other) const {
+      return loop == other.loop && offset == other.offset;
+    }
+    struct Hash {
+      size_t operator()(const Site &site) const {
+        return site.offset.getHash();
+      }
+    };
+  };
+
   SplitOffset split(const sym::Expr &offset);
 
   FormulaTable &formulas;
-  llvm::DenseMap<const cost::Access *, SplitOffset> offsets;
+  std::unordered_map<Site, SplitOffset, Site::Hash> offsets;
 };
 
 } // namespace tilecast::model

@@ -24,6 +24,8 @@ static constexpr double tolerance = 0.005;
 static constexpr double maxWeight = 1e60;
 
 namespace {
+using ThreadValues = SmallVector<int64_t, 256>;
+
 /// One run of a region that stands for `weight` of them.
 struct Visit {
   unsigned region;
@@ -57,7 +59,7 @@ private:
   std::vector<Runs> sumRuns(size_t begin) const;
 
   /// `formula` in every thread, or once if it is the same in all.
-  SmallVector<int64_t, 0> evaluate(unsigned formula) const;
+  ThreadValues evaluate(unsigned formula) const;
   /// The threads of `mask` whose value is above `bound`.
   Mask selectAbove(Mask mask, ArrayRef<int64_t> values, int64_t bound) const;
 
@@ -71,10 +73,11 @@ private:
 };
 } // namespace
 
-SmallVector<int64_t, 0> Walker::evaluate(unsigned formula) const {
-  SmallVector<int64_t, 0> values;
-  values.resize_for_overwrite(
-      program.formulas[formula].variesByThread ? geometry.getThreads() : 1);
+ThreadValues Walker::evaluate(unsigned formula) const {
+  if (std::optional<int64_t> value = evaluator.findBlockWide(formula, point))
+    return {*value};
+  ThreadValues values;
+  values.resize_for_overwrite(geometry.getThreads());
   evaluator.evaluateThreads(formula, point, 0, values);
   return values;
 }
@@ -86,8 +89,8 @@ Mask Walker::selectAbove(Mask mask, ArrayRef<int64_t> values,
   for (uint64_t &lanes : mask) {
     uint64_t above = 0;
     ArrayRef<int64_t> warp = values.take_front(geometry.warpSize);
-    for (size_t lane = 0; lane < warp.size(); ++lane)
-      above |= uint64_t(warp[lane] > bound) << lane;
+    for (int64_t value : reverse(warp))
+      above = above << 1 | uint64_t(bound - value) >> 63;
     lanes &= above;
     values = values.drop_front(warp.size());
   }
@@ -261,7 +264,7 @@ void Walker::integrateAlong(unsigned slot, int64_t step, int64_t count,
 
 void Walker::walkLoop(unsigned id, const Mask &mask, double weight) {
   const Region &loop = program.regions[id];
-  SmallVector<int64_t, 0> counts = evaluate(loop.formula);
+  ThreadValues counts = evaluate(loop.formula);
   int64_t least = counts[0], most = counts[0];
   if (counts.size() > 1) {
     least = INT64_MAX, most = 0;
@@ -368,6 +371,7 @@ void Walker::walkGrid(int axis) {
 }
 
 Profile Walker::run() {
+  visits.reserve(4 * program.regions.size());
   walkGrid(2);
   for (Visit &visit : visits)
     visit.weight /= geometry.getBlocks();

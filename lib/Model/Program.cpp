@@ -52,11 +52,16 @@ unsigned FormulaTable::intern(const sym::Expr &expr) {
 }
 
 void Usage::add(const Usage &other, double times) {
-  for (double Usage::*pipe :
-       {&Usage::issue, &Usage::fp32, &Usage::fp64, &Usage::integer,
-        &Usage::special, &Usage::matrixFlops, &Usage::shuffles,
-        &Usage::barriers, &Usage::branches, &Usage::index})
-    this->*pipe += other.*pipe * times;
+  issue += other.issue * times;
+  fp32 += other.fp32 * times;
+  fp64 += other.fp64 * times;
+  integer += other.integer * times;
+  special += other.special * times;
+  matrixFlops += other.matrixFlops * times;
+  shuffles += other.shuffles * times;
+  barriers += other.barriers * times;
+  branches += other.branches * times;
+  index += other.index * times;
 }
 
 unsigned model::getBaseAlignment(const Program &program, const Address &address,

@@ -7,6 +7,7 @@
 
 #include "Program.h"
 
+#include "llvm/ADT/BitVector.h"
 #include "llvm/ADT/DenseSet.h"
 
 using namespace llvm;
@@ -23,7 +24,7 @@ static constexpr double freeRegisters = 32;
 /// What ptxas saves beyond that, by computing values again.
 static constexpr double squeezedRegisters = 7;
 
-static double getWords(unsigned bits) { return std::ceil(bits / 32.); }
+static double getWords(unsigned bits) { return double(divideCeil(bits, 32u)); }
 
 /// Finds the loads that wait for stores, and those that are in flight together.
 /// Returns the registers that the largest batch of loads fills.
@@ -150,12 +151,12 @@ static void computePressure(Program &program, unsigned id, double outside,
   Sequence &sequence = program.sequences[id];
   outside += countAddressRegisters(program, sequence);
   // Values from outside are counted there, as operands of the loop.
-  DenseSet<unsigned> own;
+  BitVector own(program.valueBits.size());
   for (const Instruction &instruction : sequence.instructions)
     if (instruction.result != none)
-      own.insert(instruction.result);
+      own.set(instruction.result);
   for (const Carried &carried : sequence.carried)
-    own.insert(carried.argument);
+    own.set(carried.argument);
 
   double live = 0;
   auto setBits = [&](unsigned value, unsigned bits) {
@@ -163,7 +164,7 @@ static void computePressure(Program &program, unsigned id, double outside,
     liveBits[value] = bits;
   };
   auto use = [&](Use operand) {
-    if (operand.value != none && own.contains(operand.value))
+    if (operand.value != none && own.test(operand.value))
       setBits(operand.value, std::min(program.valueBits[operand.value],
                                       liveBits[operand.value] + operand.bits));
   };

@@ -65,8 +65,7 @@ static double countIndexOps(const sym::Expr &expr) {
   double count = 0;
   for (const sym::Term &term : expr.getTerms())
     for (const sym::Atom &atom : term.factors)
-      if (!atom.getOperands().empty() &&
-          sym::Expr(atom).dependsOn(sym::SymbolKind::Index))
+      if (!atom.getOperands().empty() && atom.dependsOn(sym::SymbolKind::Index))
         count += 2;
   return count;
 }

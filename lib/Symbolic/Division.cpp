@@ -23,10 +23,10 @@ struct Split {
 
 /// Moves the terms that `divisor`, a positive integer, divides to the quotient.
 static Split splitTerms(const Expr &dividend, const Integer &divisor) {
-  SmallVector<Term, 2> quotient;
-  SmallVector<Term, 2> rest;
+  TermList quotient;
+  TermList rest;
   for (const Term &term : dividend.getTerms()) {
-    const Integer &coefficient = term.coefficient.getNumerator();
+    Integer coefficient = term.coefficient.getNumerator();
     if (coefficient % divisor == 0)
       quotient.push_back({coefficient / divisor, term.factors});
     else
@@ -44,7 +44,7 @@ static std::optional<Integer> getFixedQuotient(const Expr &dividend,
   const Range &range = Factory::getFacts(dividend).range;
   if (!range.min || !range.max)
     return std::nullopt;
-  const Integer &constant = dividend.getConstantTerm().getNumerator();
+  Integer constant = dividend.getConstantTerm().getNumerator();
   Integer least = llvm::floorDiv(constant + *range.min, divisor);
   if (least != llvm::floorDiv(constant + *range.max, divisor))
     return std::nullopt;
@@ -185,11 +185,13 @@ static Range getQuotientRange(const Range &dividend, const Range &divisor) {
 Expr sym::floorDiv(const Expr &a, const Expr &b) {
   if (a.isZero() || b.isZero())
     return 0;
+  if (auto x = a.getInt64(), y = b.getInt64(); x && y > 0)
+    return divideFloorSigned(*x, *y);
   if (Integer scale = lcm(getCommonDenominator(a), getCommonDenominator(b));
       scale != 1)
     return floorDiv(a * scale, b * scale);
   if (b.isConstant()) {
-    const Integer &divisor = b.getConstantTerm().getNumerator();
+    Integer divisor = b.getConstantTerm().getNumerator();
     if (a.isConstant())
       return llvm::floorDiv(a.getConstantTerm().getNumerator(), divisor);
     return divisor < 0 ? divideByConstant(-a, -divisor)
@@ -219,11 +221,13 @@ Expr sym::ceilDiv(const Expr &a, const Expr &b) {
 Expr sym::mod(const Expr &a, const Expr &b) {
   if (a.isZero() || b.isZero())
     return a;
+  if (auto x = a.getInt64(), y = b.getInt64(); x && y > 0)
+    return llvm::mod(*x, *y);
   if (Integer scale = lcm(getCommonDenominator(a), getCommonDenominator(b));
       scale != 1)
     return mod(a * scale, b * scale) * Rational(Integer(1), scale);
   if (b.isConstant()) {
-    const Integer &divisor = b.getConstantTerm().getNumerator();
+    Integer divisor = b.getConstantTerm().getNumerator();
     return divisor < 0 ? -reduceByConstant(-a, -divisor)
                        : reduceByConstant(a, divisor);
   }

@@ -98,6 +98,8 @@ static uint8_t getKindBit(SymbolKind kind) {
 }
 
 Range sym::detail::makeRange(const Rational &min, const Rational &max) {
+  if (Range range{min.getInt64(), max.getInt64()}; range.min && range.max)
+    return range;
   Range range{toInt64(min.floor()), toInt64(max.ceil())};
   if (!range.min && !min.isNegative())
     range.min = INT64_MAX;
@@ -155,13 +157,21 @@ static Range getRange(const Term &term) {
   return range;
 }
 
-Expr Factory::getSorted(Rational constant, SmallVector<Term, 2> terms) {
-  Expr result(std::move(constant));
+Expr Factory::getSorted(Rational constant, TermList &&terms) {
   if (terms.empty())
-    return result;
+    return constant;
   auto storage = std::make_shared<TermsStorage>();
+  storage->terms = std::move(terms);
+  return getSorted(std::move(constant), std::move(storage));
+}
+
+Expr Factory::getSorted(Rational constant,
+                        std::shared_ptr<TermsStorage> storage) {
+  Expr result(std::move(constant));
+  if (storage->terms.empty())
+    return result;
   storage->range = {0, 0};
-  for (const Term &term : terms) {
+  for (const Term &term : storage->terms) {
     storage->hash = mix(storage->hash, term.coefficient);
     storage->range = storage->range + ::getRange(term);
     for (const Atom &factor : term.factors) {
@@ -169,7 +179,6 @@ Expr Factory::getSorted(Rational constant, SmallVector<Term, 2> terms) {
       absorb(*storage, getFacts(factor));
     }
   }
-  storage->terms = std::move(terms);
   result.terms = std::move(storage);
   return result;
 }
@@ -185,11 +194,12 @@ const Facts &Factory::getFacts(const Expr &expr) {
   return expr.terms ? *expr.terms : ofConstant;
 }
 
-Expr sym::detail::collect(Rational constant, SmallVector<Term, 2> terms) {
+Expr sym::detail::collect(Rational constant, TermList &&terms) {
   llvm::sort(terms, [](const Term &a, const Term &b) {
     return compareFactors(a, b) < 0;
   });
-  SmallVector<Term, 2> merged;
+  auto storage = std::make_shared<TermsStorage>();
+  TermList &merged = storage->terms;
   for (Term &term : terms) {
     if (term.factors.empty())
       constant += term.coefficient;
@@ -199,13 +209,15 @@ Expr sym::detail::collect(Rational constant, SmallVector<Term, 2> terms) {
       merged.push_back(std::move(term));
   }
   erase_if(merged, [](const Term &term) { return term.coefficient.isZero(); });
-  return Factory::getSorted(std::move(constant), std::move(merged));
+  return Factory::getSorted(std::move(constant), std::move(storage));
 }
 
 Expr sym::detail::toExpr(const Term &term) {
   if (term.factors.empty() || term.coefficient.isZero())
     return term.coefficient;
-  return Factory::getSorted(0, {term});
+  auto storage = std::make_shared<TermsStorage>();
+  storage->terms.push_back(term);
+  return Factory::getSorted(0, std::move(storage));
 }
 
 Integer sym::detail::getCommonDenominator(const Expr &expr) {
@@ -228,7 +240,8 @@ StringRef Atom::getName() const { return storage->name; }
 SymbolKind Atom::getSymbolKind() const { return storage->symbolKind; }
 
 bool Atom::operator==(const Atom &other) const {
-  return compareAtoms(*this, other) == 0;
+  return storage == other.storage ||
+         (getHash() == other.getHash() && compareAtoms(*this, other) == 0);
 }
 
 Symbol sym::getSymbol(StringRef name, SymbolKind kind, Range range) {
@@ -243,15 +256,19 @@ Symbol sym::getIndexBelow(StringRef name, const Expr &count) {
   return getSymbol(name, SymbolKind::Index, range);
 }
 
-Expr::Expr(const Atom &atom) : Expr(Factory::getSorted(0, {Term{1, {atom}}})) {}
+Expr::Expr(const Atom &atom) {
+  auto storage = std::make_shared<TermsStorage>();
+  Term &term = storage->terms.emplace_back();
+  term.coefficient = 1;
+  term.factors.push_back(atom);
+  *this = Factory::getSorted(0, std::move(storage));
+}
 
 ArrayRef<Term> Expr::getTerms() const {
   return terms ? ArrayRef<Term>(terms->terms) : ArrayRef<Term>();
 }
 
-std::optional<int64_t> Expr::getInt64() const {
-  return terms ? std::nullopt : constant.getInt64();
-}
+Expr Expr::dropConstantTerm() const { return Factory::withConstant(*this, 0); }
 
 const Atom *Expr::getAtom() const {
   if (!constant.isZero() || getTerms().size() != 1)
@@ -291,6 +308,14 @@ bool Expr::dependsOn(const Symbol &symbol) const {
       if (sym::detail::dependsOn(factor, symbol))
         return true;
   return false;
+}
+
+bool Atom::dependsOn(const Atom &symbol) const {
+  return sym::detail::dependsOn(*this, symbol);
+}
+
+bool Atom::dependsOn(SymbolKind kind) const {
+  return storage->symbolKinds & getKindBit(kind);
 }
 
 bool Expr::dependsOn(SymbolKind kind) const {
@@ -333,7 +358,7 @@ std::optional<SmallVector<Expr, 2>> sym::getCoefficients(const Expr &expr,
   SmallVector<Symbol> symbols = {atom};
   if (atom.getKind() != AtomKind::Symbol)
     symbols = Expr(atom).getSymbols();
-  SmallVector<SmallVector<Term, 2>, 2> byPower(1);
+  SmallVector<TermList, 2> byPower(1);
   for (const Term &term : expr.getTerms()) {
     Term rest{term.coefficient, {}};
     for (const Atom &factor : term.factors) {
@@ -350,7 +375,7 @@ std::optional<SmallVector<Expr, 2>> sym::getCoefficients(const Expr &expr,
     byPower[power].push_back(std::move(rest));
   }
   SmallVector<Expr, 2> coefficients;
-  for (SmallVector<Term, 2> &terms : byPower)
+  for (TermList &terms : byPower)
     coefficients.push_back(collect(
         coefficients.empty() ? expr.getConstantTerm() : 0, std::move(terms)));
   return coefficients;
@@ -365,15 +390,10 @@ bool Expr::operator==(const Expr &other) const {
 // Arithmetic
 //===----------------------------------------------------------------------===//
 
-/// Returns `a + scale * b`.
-static Expr addScaled(const Expr &a, const Expr &b, const Rational &scale) {
-  Rational constant = a.getConstantTerm() + scale * b.getConstantTerm();
-  if (b.isConstant() || scale.isZero())
-    return Factory::withConstant(a, constant);
-  if (a.isConstant() && scale == 1)
-    return Factory::withConstant(b, constant);
-
-  SmallVector<Term, 2> terms;
+/// The terms of `a + scale * b`.
+static Expr mergeTerms(const Expr &a, const Expr &b, const Rational &scale) {
+  auto storage = std::make_shared<TermsStorage>();
+  TermList &terms = storage->terms;
   ArrayRef<Term> left = a.getTerms();
   terms.reserve(left.size() + b.getTerms().size());
   for (const Term &term : b.getTerms()) {
@@ -383,11 +403,38 @@ static Expr addScaled(const Expr &a, const Expr &b, const Rational &scale) {
     Rational coefficient = scale * term.coefficient;
     if (order == 0)
       coefficient += left.consume_front().coefficient;
-    if (!coefficient.isZero())
-      terms.push_back({std::move(coefficient), term.factors});
+    if (coefficient.isZero())
+      continue;
+    terms.push_back(term);
+    terms.back().coefficient = std::move(coefficient);
   }
   terms.append(left.begin(), left.end());
-  return Factory::getSorted(std::move(constant), std::move(terms));
+  return Factory::getSorted(0, std::move(storage));
+}
+
+/// Returns `a + scale * b`.
+static Expr addScaled(const Expr &a, const Expr &b, const Rational &scale) {
+  Rational constant = a.getConstantTerm() + scale * b.getConstantTerm();
+  if (b.isConstant() || scale.isZero())
+    return Factory::withConstant(a, std::move(constant));
+  if (a.isConstant() && scale == 1)
+    return Factory::withConstant(b, std::move(constant));
+
+  // The copies of unrolled code differ only in their constants, so each thread
+  // keeps its latest results. Operands are known by the address of their terms.
+  struct Merge {
+    Expr a, b;
+    Rational scale;
+    Expr terms;
+  };
+  constexpr size_t numKept = 128;
+  thread_local std::vector<Merge> latest(numKept);
+  const Facts &left = Factory::getFacts(a), &right = Factory::getFacts(b);
+  Merge &merge = latest[mix(mix(left.hash, right.hash), scale) % numKept];
+  if (&Factory::getFacts(merge.a) != &left ||
+      &Factory::getFacts(merge.b) != &right || merge.scale != scale)
+    merge = {a, b, scale, mergeTerms(a, b, scale)};
+  return Factory::withConstant(merge.terms, std::move(constant));
 }
 
 Expr sym::operator+(const Expr &a, const Expr &b) { return addScaled(a, b, 1); }
@@ -423,7 +470,7 @@ Expr sym::operator*(const Expr &a, const Expr &b) {
     return addScaled(0, b, a.getConstantTerm());
   if (b.isConstant())
     return addScaled(0, a, b.getConstantTerm());
-  SmallVector<Term, 2> terms;
+  TermList terms;
   for (const Term &x : a.getTerms()) {
     for (const Term &y : b.getTerms())
       terms.push_back(multiply(x, y));

@@ -111,7 +111,7 @@ private:
     if (++depth > maxDepth)
       return fail("the expression is nested too deep");
     Rational constant;
-    SmallVector<Term, 2> terms;
+    TermList terms;
     bool isNegated = false;
     do {
       Expr product = isNegated ? -parseProduct() : parseProduct();

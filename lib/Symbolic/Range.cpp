@@ -43,6 +43,10 @@ static Wide multiply(Wide a, Wide b) {
 }
 
 Range Range::operator*(const Range &other) const {
+  if (min && min == max && other.min && other.max) {
+    Wide first = Wide{*min} * *other.min, last = Wide{*min} * *other.max;
+    return narrow(std::min(first, last), std::max(first, last));
+  }
   Wide a = min ? *min : -infinity;
   Wide b = max ? *max : infinity;
   Wide c = other.min ? *other.min : -infinity;

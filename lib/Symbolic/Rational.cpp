@@ -51,12 +51,29 @@ APInt sym::toAPInt(const Integer &value) {
   return APInt(APInt::getBitsNeeded(text, 10) + 1, text, 10);
 }
 
-Rational::Rational(const Integer &top, const Integer &bottom) {
-  Integer divisor = gcd(abs(top), abs(bottom));
-  if (bottom < 0)
+Rational::Rational(const Integer &value) {
+  if (std::optional<int64_t> small = toInt64(value))
+    word = *small;
+  else
+    fraction.reset(new Fraction{value, Integer(1)});
+}
+
+Rational::Rational(const Integer &numerator, const Integer &denominator) {
+  Integer divisor = gcd(abs(numerator), abs(denominator));
+  if (denominator < 0)
     divisor = -divisor;
-  numerator = top / divisor;
-  denominator = bottom / divisor;
+  if (divisor == denominator)
+    *this = Rational(numerator / divisor);
+  else
+    fraction.reset(new Fraction{numerator / divisor, denominator / divisor});
+}
+
+void Rational::Deleter::operator()(const Fraction *fraction) const {
+  delete fraction;
+}
+
+const Rational::Fraction *Rational::clone() const {
+  return new Fraction(*fraction);
 }
 
 static std::optional<Integer> parseDigits(StringRef digits) {
@@ -109,15 +126,13 @@ std::optional<Rational> Rational::fromDouble(double value) {
 }
 
 Integer Rational::floor() const {
-  return isInteger() ? numerator : floorDiv(numerator, denominator);
+  return fraction ? floorDiv(fraction->numerator, fraction->denominator)
+                  : Integer(word);
 }
 
 Integer Rational::ceil() const {
-  return isInteger() ? numerator : ceilDiv(numerator, denominator);
-}
-
-std::optional<int64_t> Rational::getInt64() const {
-  return isInteger() ? toInt64(numerator) : std::nullopt;
+  return fraction ? ceilDiv(fraction->numerator, fraction->denominator)
+                  : Integer(word);
 }
 
 static double toDouble(const Integer &value) {
@@ -127,35 +142,36 @@ static double toDouble(const Integer &value) {
 }
 
 double Rational::toDouble() const {
-  return ::toDouble(numerator) / ::toDouble(denominator);
+  if (!fraction)
+    return static_cast<double>(word);
+  return ::toDouble(fraction->numerator) / ::toDouble(fraction->denominator);
 }
 
 std::string Rational::str() const {
-  return isInteger() ? toDecimal(numerator)
-                     : toDecimal(numerator) + "/" + toDecimal(denominator);
+  std::string text = toDecimal(getNumerator());
+  return isInteger() ? text : text + "/" + toDecimal(getDenominator());
 }
 
-Rational Rational::operator-() const {
-  Rational result = *this;
-  result.numerator = -numerator;
-  return result;
+Rational Rational::addFractions(const Rational &a, const Rational &b) {
+  return {a.getNumerator() * b.getDenominator() +
+              b.getNumerator() * a.getDenominator(),
+          a.getDenominator() * b.getDenominator()};
 }
 
-Rational sym::operator+(const Rational &a, const Rational &b) {
-  if (a.isInteger() && b.isInteger())
-    return a.numerator + b.numerator;
-  return {a.numerator * b.denominator + b.numerator * a.denominator,
-          a.denominator * b.denominator};
+Rational Rational::multiplyFractions(const Rational &a, const Rational &b) {
+  return {a.getNumerator() * b.getNumerator(),
+          a.getDenominator() * b.getDenominator()};
 }
 
-Rational sym::operator*(const Rational &a, const Rational &b) {
-  if (a.isInteger() && b.isInteger())
-    return a.numerator * b.numerator;
-  return {a.numerator * b.numerator, a.denominator * b.denominator};
+int Rational::compareFractions(const Rational &a, const Rational &b) {
+  Integer left = a.getNumerator() * b.getDenominator();
+  Integer right = b.getNumerator() * a.getDenominator();
+  return left < right ? -1 : int(left != right);
 }
 
 Rational sym::operator/(const Rational &a, const Rational &b) {
-  return {a.numerator * b.denominator, a.denominator * b.numerator};
+  return {a.getNumerator() * b.getDenominator(),
+          a.getDenominator() * b.getNumerator()};
 }
 
 raw_ostream &sym::operator<<(raw_ostream &os, const Rational &value) {

@@ -32,8 +32,14 @@ struct AtomStorage : Facts {
   llvm::SmallVector<Expr, 2> operands;
 };
 
+/// Has room for the terms of a typical address.
+using TermList = llvm::SmallVector<Term, 6>;
+
 struct TermsStorage : Facts {
-  llvm::SmallVector<Term, 2> terms;
+  /// Leaves the room for terms as it is, where a default would zero it.
+  TermsStorage() {} // NOLINT(modernize-use-equals-default)
+
+  TermList terms;
 };
 
 /// Makes expressions without simplifying them.
@@ -42,7 +48,10 @@ struct Factory {
   static Atom getAtom(AtomKind kind, llvm::ArrayRef<Expr> operands,
                       Range range);
   /// `terms` are in order, distinct and not zero.
-  static Expr getSorted(Rational constant, llvm::SmallVector<Term, 2> terms);
+  static Expr getSorted(Rational constant, TermList &&terms);
+  /// The same for terms that were written in place.
+  static Expr getSorted(Rational constant,
+                        std::shared_ptr<TermsStorage> storage);
   static Expr withConstant(const Expr &expr, Rational constant);
 
   static const AtomStorage &getFacts(const Atom &atom) { return *atom.storage; }
@@ -50,7 +59,7 @@ struct Factory {
 };
 
 /// The sum of `constant` and `terms`, which may be in any order.
-Expr collect(Rational constant, llvm::SmallVector<Term, 2> terms);
+Expr collect(Rational constant, TermList &&terms);
 /// One term as an expression.
 Expr toExpr(const Term &term);
 

@@ -18,7 +18,7 @@ using Replace = function_ref<std::optional<Expr>(const Atom &)>;
 /// As `mapAtoms`, but gives nothing if no atom was replaced.
 static std::optional<Expr> tryMapAtoms(const Expr &expr, Replace replace) {
   Rational constant = expr.getConstantTerm();
-  SmallVector<Term, 2> terms;
+  TermList terms;
   bool changed = false;
   for (const Term &term : expr.getTerms()) {
     Term kept{term.coefficient, {}};

@@ -79,6 +79,9 @@ public:
   llvm::ArrayRef<Expr> getOperands() const;
   const Range &getRange() const;
   uint64_t getHash() const;
+  /// As `Expr::dependsOn`.
+  bool dependsOn(const Atom &symbol) const;
+  bool dependsOn(SymbolKind kind) const;
 
   /// For symbols only.
   llvm::StringRef getName() const;
@@ -113,13 +116,17 @@ public:
   Expr(const Atom &atom);
 
   const Rational &getConstantTerm() const { return constant; }
+  /// The expression less that. It takes no time to speak of.
+  Expr dropConstantTerm() const;
   /// The other terms, in an order that is the same on every run.
   llvm::ArrayRef<Term> getTerms() const;
 
   bool isConstant() const { return !terms; }
   bool isZero() const { return isConstant() && constant.isZero(); }
   /// The value, if this is an integer constant that fits.
-  std::optional<int64_t> getInt64() const;
+  std::optional<int64_t> getInt64() const {
+    return terms ? std::nullopt : constant.getInt64();
+  }
   /// The atom, if this is one atom and nothing more.
   const Atom *getAtom() const;
 

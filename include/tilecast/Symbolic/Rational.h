@@ -11,6 +11,7 @@
 #include "llvm/ADT/DynamicAPInt.h"
 #include "llvm/ADT/StringRef.h"
 
+#include <memory>
 #include <optional>
 #include <string>
 
@@ -24,13 +25,21 @@ std::optional<int64_t> toInt64(const Integer &value);
 /// `value` in two's complement, at least 64 bits wide.
 llvm::APInt toAPInt(const Integer &value);
 
-/// A fraction in lowest terms, with a positive denominator.
+/// A fraction in lowest terms, with a positive denominator. Nearly all are
+/// integers that fit a word, which are kept and worked on as one.
 class Rational {
 public:
-  Rational(int64_t value = 0) : numerator(value) {}
-  Rational(const Integer &value) : numerator(value) {}
+  Rational(int64_t value = 0) : word(value) {}
+  Rational(const Integer &value);
   /// `denominator` must not be zero.
   Rational(const Integer &numerator, const Integer &denominator);
+
+  Rational(const Rational &other)
+      : word(other.word), fraction(other.fraction ? other.clone() : nullptr) {}
+  Rational(Rational &&) = default;
+  Rational &operator=(const Rational &other) { return *this = Rational(other); }
+  Rational &operator=(Rational &&) = default;
+  ~Rational() = default;
 
   /// Parses "12", "-3/4", "0.25" or "1e-3".
   static std::optional<Rational> parse(llvm::StringRef text);
@@ -38,24 +47,30 @@ public:
   /// for an infinity or a NaN.
   static std::optional<Rational> fromDouble(double value);
 
-  const Integer &getNumerator() const { return numerator; }
-  const Integer &getDenominator() const { return denominator; }
-  bool isInteger() const { return denominator == 1; }
-  bool isZero() const { return numerator == 0; }
-  bool isNegative() const { return numerator < 0; }
+  Integer getNumerator() const {
+    return fraction ? fraction->numerator : Integer(word);
+  }
+  Integer getDenominator() const {
+    return fraction ? fraction->denominator : Integer(1);
+  }
+  bool isInteger() const { return !fraction || fraction->denominator == 1; }
+  bool isZero() const { return !fraction && word == 0; }
+  bool isNegative() const {
+    return fraction ? fraction->numerator < 0 : word < 0;
+  }
 
   Integer floor() const;
   Integer ceil() const;
   /// The value, if it is an integer that fits.
-  std::optional<int64_t> getInt64() const;
+  std::optional<int64_t> getInt64() const {
+    return fraction ? std::nullopt : std::optional(word);
+  }
   double toDouble() const;
   std::string str() const;
 
-  Rational operator-() const;
+  Rational operator-() const { return *this * Rational(-1); }
   friend Rational operator+(const Rational &a, const Rational &b);
   friend Rational operator*(const Rational &a, const Rational &b);
-  /// `b` must not be zero.
-  friend Rational operator/(const Rational &a, const Rational &b);
   friend Rational operator-(const Rational &a, const Rational &b) {
     return a + -b;
   }
@@ -63,10 +78,12 @@ public:
   Rational &operator*=(const Rational &other) { return *this = *this * other; }
 
   friend bool operator==(const Rational &a, const Rational &b) {
-    return a.numerator == b.numerator && a.denominator == b.denominator;
+    return a.fraction || b.fraction ? compareFractions(a, b) == 0
+                                    : a.word == b.word;
   }
   friend bool operator<(const Rational &a, const Rational &b) {
-    return a.numerator * b.denominator < b.numerator * a.denominator;
+    return a.fraction || b.fraction ? compareFractions(a, b) < 0
+                                    : a.word < b.word;
   }
   friend bool operator!=(const Rational &a, const Rational &b) {
     return !(a == b);
@@ -80,12 +97,39 @@ public:
   }
 
 private:
-  Integer numerator;
-  Integer denominator{1};
+  struct Fraction {
+    Integer numerator, denominator;
+  };
+  /// Is not inline, so that destroying a word stays one test.
+  struct Deleter {
+    void operator()(const Fraction *fraction) const;
+  };
+
+  const Fraction *clone() const;
+  static Rational addFractions(const Rational &a, const Rational &b);
+  static Rational multiplyFractions(const Rational &a, const Rational &b);
+  static int compareFractions(const Rational &a, const Rational &b);
+
+  int64_t word = 0;
+  /// Set only for a value that `word` cannot hold.
+  std::unique_ptr<const Fraction, Deleter> fraction;
 };
 
-Rational operator+(const Rational &a, const Rational &b);
-Rational operator*(const Rational &a, const Rational &b);
+inline Rational operator+(const Rational &a, const Rational &b) {
+  int64_t sum = 0;
+  if (a.fraction || b.fraction || llvm::AddOverflow(a.word, b.word, sum))
+    return Rational::addFractions(a, b);
+  return sum;
+}
+
+inline Rational operator*(const Rational &a, const Rational &b) {
+  int64_t product = 0;
+  if (a.fraction || b.fraction || llvm::MulOverflow(a.word, b.word, product))
+    return Rational::multiplyFractions(a, b);
+  return product;
+}
+
+/// `b` must not be zero.
 Rational operator/(const Rational &a, const Rational &b);
 llvm::raw_ostream &operator<<(llvm::raw_ostream &os, const Rational &value);
 

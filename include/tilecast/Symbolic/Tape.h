@@ -29,8 +29,14 @@ public:
   [[nodiscard]] bool run(llvm::ArrayRef<llvm::ArrayRef<int64_t>> values,
                          llvm::MutableArrayRef<int64_t> results) const;
 
+  /// The result, if intervals show it to be the same wherever each input lies
+  /// between the least and the greatest of its `values`.
+  std::optional<int64_t>
+  findFixedResult(llvm::ArrayRef<llvm::ArrayRef<int64_t>> values) const;
+
 private:
   class Compiler;
+  class NarrowRun;
   enum class Opcode : uint8_t;
   /// Writes the register after the inputs and the earlier instructions.
   struct Instruction {
