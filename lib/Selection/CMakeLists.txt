@@ -1,2 +1,7 @@
-add_tilecast_library(Selection Fusion.cpp GroupRanker.cpp Ranking.cpp Selection.cpp
-  MLIR USES Codegen Model)
+add_tilecast_library(Selection
+  Fusion.cpp
+  GroupRanker.cpp
+  KernelRanking.cpp
+  Ranking.cpp
+  Selection.cpp
+  MLIR USES Analysis Codegen Model)
