@@ -19,7 +19,7 @@ using namespace tilecast::exec;
 llvm::Expected<Array> Array::get(Type type, ArrayRef<int64_t> shape,
                                  uint64_t maxBytes) {
   Array array;
-  array.elementType = getElementTypeOrSelf(type);
+  array.elementType = getPartType(type);
   auto memref = dyn_cast<MemRefType>(type);
   auto shaped = dyn_cast<ShapedType>(type);
   if (!Format::isSupported(array.elementType) ||
@@ -64,7 +64,7 @@ llvm::Expected<Array> Array::get(Type type, ArrayRef<int64_t> shape,
 
   uint64_t bytes = llvm::SaturatingMultiply<uint64_t>(
       llvm::SaturatingAdd<uint64_t>(span, array.offset),
-      Format::get(type).getBytes());
+      Format::get(type).getBytes() * getNumParts(type));
   // Strides of zero make many elements of few bytes.
   uint64_t elements = 1;
   for (int64_t size : array.shape)
@@ -74,7 +74,17 @@ llvm::Expected<Array> Array::get(Type type, ArrayRef<int64_t> shape,
                                    "%s does not fit the memory limit",
                                    debugString(type).c_str());
   array.storage = std::make_shared<std::vector<char>>(bytes);
+  if (getNumParts(type) == 2)
+    array.splitIntoParts();
   return array;
+}
+
+void Array::splitIntoParts() {
+  offset *= 2;
+  for (int64_t &stride : strides)
+    stride *= 2;
+  shape.push_back(2);
+  strides.push_back(1);
 }
 
 Array Array::clone() const {

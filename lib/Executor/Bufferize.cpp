@@ -7,16 +7,42 @@
 
 #include "tilecast/Executor/Comparison.h"
 
+#include "mlir/Conversion/ComplexToStandard/ComplexToStandard.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Bufferization/Transforms/Passes.h"
+#include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
-#include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Linalg/Passes.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Pass/PassManager.h"
+#include "mlir/Transforms/DialectConversion.h"
 
 using namespace mlir;
 
+/// Leaves only the ops that make complex numbers and take them apart.
+static LogicalResult expandComplexArithmetic(ModuleOp module) {
+  MLIRContext *context = module.getContext();
+  SmallVector<Operation *> ops;
+  module.walk([&](Operation *op) {
+    if (isa_and_present<complex::ComplexDialect>(op->getDialect()))
+      ops.push_back(op);
+  });
+  if (ops.empty())
+    return success();
+  context->loadDialect<arith::ArithDialect, math::MathDialect>();
+  RewritePatternSet patterns(context);
+  populateComplexToStandardConversionPatterns(patterns);
+  ConversionTarget target(*context);
+  target.addLegalDialect<arith::ArithDialect, math::MathDialect>();
+  target.addLegalOp<complex::ConstantOp, complex::CreateOp, complex::ImOp,
+                    complex::ReOp>();
+  return applyPartialConversion(ops, target, std::move(patterns));
+}
+
 LogicalResult tilecast::exec::bufferize(ModuleOp module) {
+  if (failed(expandComplexArithmetic(module)))
+    return failure();
   auto findTensors = [](Operation *op) {
     auto function = dyn_cast<FunctionOpInterface>(op);
     TypeRange types = function ? TypeRange(function.getArgumentTypes())
@@ -29,13 +55,6 @@ LogicalResult tilecast::exec::bufferize(ModuleOp module) {
     return success();
 
   IRRewriter rewriter(module.getContext());
-  module.walk([&](linalg::SoftmaxOp op) {
-    if (!op.hasPureTensorSemantics())
-      return;
-    rewriter.setInsertionPoint(op);
-    if (auto values = op.decomposeOperation(rewriter); succeeded(values))
-      rewriter.replaceOp(op, *values);
-  });
   module.walk([&](func::FuncOp function) {
     // Such an op on a tensor may ask for an argument to be overwritten.
     auto stop = [](bufferization::MaterializeInDestinationOp op) {

@@ -6,6 +6,7 @@ add_tilecast_library(Executor
   CompileArithmetic.cpp
   CompileControlFlow.cpp
   CompileGpu.cpp
+  CompileLinalg.cpp
   CompileMemory.cpp
   CompileVector.cpp
   Compiler.cpp

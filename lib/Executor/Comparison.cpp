@@ -9,6 +9,7 @@
 
 #include "Elements.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/SetVector.h"
@@ -128,17 +129,35 @@ struct Precision {
   double arithmetic = 0;
   /// Of its conversions, which may each round the other way.
   double conversions = 0;
+  /// The most terms in a reduction, as far as types tell. All elements that are
+  /// computed from it share its error.
+  double longestReduction = 0;
 };
 
 } // namespace
 
 static double getEpsilon(Type type) {
-  auto real = dyn_cast<FloatType>(getElementTypeOrSelf(type));
+  auto real = dyn_cast<FloatType>(getPartType(type));
   return real ? std::ldexp(1.0, 1 - int(real.getFPMantissaWidth())) : 0;
 }
 
-static Precision findPrecision(Operation *function) {
+static double getReductionLength(Operation *op) {
+  if (auto softmax = dyn_cast<linalg::SoftmaxOp>(op))
+    return double(
+        softmax.getInputOperandType().getDimSize(softmax.getDimension()));
+  double length = 1;
+  if (auto structured = dyn_cast<linalg::LinalgOp>(op))
+    for (auto [size, kind] : llvm::zip(structured.getStaticLoopRanges(),
+                                       structured.getIteratorTypesArray()))
+      if (kind == utils::IteratorType::reduction)
+        length *= double(std::max<int64_t>(size, 1));
+  return length;
+}
+
+static Precision findPrecision(Operation *function, bool widensSums) {
+  constexpr double f32Epsilon = 0x1p-23;
   Precision precision;
+  double narrowSquares = 0;
   SetVector<Operation *> functions;
   functions.insert(function);
   for (size_t next = 0; next < functions.size(); ++next)
@@ -147,19 +166,33 @@ static Precision findPrecision(Operation *function) {
         if (auto name = dyn_cast<SymbolRefAttr>(attribute.getValue()))
           if (Operation *used = SymbolTable::lookupNearestSymbolFrom(op, name))
             functions.insert(used);
+      precision.longestReduction =
+          std::max(precision.longestReduction, getReductionLength(op));
       // Arithmetic is what has fast-math flags, and the vector reductions.
       StringRef name = op->getName().getStringRef();
       bool isArithmetic =
-          isa<arith::ArithFastMathInterface>(op) ||
+          isa<arith::ArithFastMathInterface, linalg::SoftmaxOp>(op) ||
           llvm::is_contained({"vector.fma", "vector.contract",
                               "vector.outerproduct", "vector.multi_reduction"},
                              name);
       if (!isArithmetic || isa<arith::ExtFOp>(op))
         return;
+      double own =
+          getEpsilon(op->getNumResults() ? op->getResult(0).getType()
+                                         : op->getOperand(0).getType());
+      // Where sums are wide, a narrow op rounds each term once.
+      if (widensSums && own > f32Epsilon && !isa<arith::TruncFOp>(op) &&
+          (isa<linalg::SoftmaxOp>(op) ||
+           isa<linalg::LinalgOp>(op->getParentOp()))) {
+        narrowSquares += own * own;
+        own = f32Epsilon;
+      }
       double &epsilon = isa<arith::TruncFOp>(op) ? precision.conversions
                                                  : precision.arithmetic;
-      epsilon = std::max(epsilon, getEpsilon(op->getResult(0).getType()));
+      epsilon = std::max(epsilon, own);
     });
+  precision.conversions =
+      std::max(precision.conversions, std::sqrt(narrowSquares));
   return precision;
 }
 
@@ -169,6 +202,7 @@ static double computeTolerance(Precision precision, double chainLength,
                                Type type) {
   constexpr double safety = 4;
   constexpr double cap = 0.125;
+  chainLength = std::max(chainLength, precision.longestReduction);
   return std::min(cap,
                   safety * (std::sqrt(chainLength) * precision.arithmetic +
                             std::max(precision.conversions, getEpsilon(type))));
@@ -246,7 +280,9 @@ static std::optional<std::string> compareArrays(const Array &actual,
 Comparison tilecast::exec::compareFunctions(FunctionOpInterface function,
                                             FunctionOpInterface reference,
                                             const Inputs &inputs,
-                                            const Options &options) {
+                                            const Options &given) {
+  Options options = given;
+  options.widensSums = inputs.widensSums;
   Comparison comparison;
   auto stop = [&](Problem problem) {
     comparison.problem = std::move(problem);
@@ -285,7 +321,7 @@ Comparison tilecast::exec::compareFunctions(FunctionOpInterface function,
     return number >= arguments.size() ||
            *arguments[number].storage != *expected.arrays[number].storage;
   };
-  Precision precision = findPrecision(reference);
+  Precision precision = findPrecision(reference, inputs.widensSums);
   double operations = 0;
   for (const Counts &counts :
        {expected.execution.host, expected.execution.device})

@@ -9,6 +9,7 @@
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/Index/IR/IndexOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -35,10 +36,22 @@ tilecast::exec::getConstantBits(Attribute attribute) {
   } else if (auto reals = dyn_cast<DenseFPElementsAttr>(attribute)) {
     for (const APFloat &value : reals)
       bits.push_back(value.bitcastToAPInt().getSExtValue());
+  } else if (auto parts = dyn_cast<ArrayAttr>(attribute)) {
+    for (Attribute part : parts) {
+      std::optional<std::vector<Word>> own = getConstantBits(part);
+      if (!own)
+        return std::nullopt;
+      llvm::append_range(bits, *own);
+    }
+  } else if (auto numbers = dyn_cast<DenseIntOrFPElementsAttr>(attribute)) {
+    // Each of these complex numbers is an array of its two parts.
+    for (Attribute number : numbers.getValues<Attribute>())
+      llvm::append_range(bits, *getConstantBits(number));
   } else if (auto resource = dyn_cast<DenseResourceElementsAttr>(attribute)) {
     Format format = Format::get(resource.getType());
     ArrayRef<char> data = resource.getData();
-    if (data.size() != size_t(resource.size()) * format.getBytes())
+    if (data.size() != size_t(resource.size()) *
+                           getNumParts(resource.getType()) * format.getBytes())
       return std::nullopt;
     for (size_t at = 0; at < data.size(); at += format.getBytes())
       bits.push_back(format.load(&data[at]));
@@ -318,6 +331,12 @@ Compiled tilecast::exec::compileArithmetic(Compiler &c, Operation *op) {
   return TypeSwitch<Operation *, Compiled>(op)
       .Case<affine::AffineApplyOp, affine::AffineMinOp>(
           [&](auto op) { return fold(Opcode::MinS, op.getMap()); })
+      .Case([&](complex::CreateOp op) {
+        return c.define(c.getAll(op->getOperands()));
+      })
+      .Case<complex::ReOp, complex::ImOp>([&](auto op) {
+        return c.define(c.get(op.getComplex())[isa<complex::ImOp>(*op)]);
+      })
       .Case([&](affine::AffineMaxOp op) {
         return fold(Opcode::MaxS, op.getMap());
       })

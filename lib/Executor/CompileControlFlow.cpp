@@ -10,7 +10,6 @@
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
-#include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/IntegerSet.h"
@@ -217,111 +216,11 @@ static LogicalResult compile(Compiler &c, func::CallOp op) {
   return compileInline(c, callee.getBody(), op.getOperands());
 }
 
-static FailureOr<Regs> computeLoopSizes(Compiler &c, linalg::LinalgOp op) {
-  SmallVector<std::optional<Reg>> sizes(op.getNumLoops());
-  for (auto [operand, map] :
-       llvm::zip(op->getOperands(), op.getIndexingMapsArray())) {
-    if (isa<VectorType>(operand.getType()) || map.getNumSymbols() != 0)
-      return c.refuse("vector operands and symbols are not supported");
-    for (auto [position, expr] : llvm::enumerate(map.getResults())) {
-      auto dim = dyn_cast<AffineDimExpr>(expr);
-      if (!dim)
-        continue;
-      Reg own = c.getView(operand).sizes[position];
-      std::optional<Reg> &size = sizes[dim.getPosition()];
-      if (size)
-        c.require(c.compute(Opcode::Equal, *size, own),
-                  "the operands disagree on the size of loop " +
-                      Twine(dim.getPosition()));
-      else
-        size = own;
-    }
-  }
-  if (llvm::is_contained(sizes, std::nullopt))
-    return c.refuse("its operands do not give the size of every loop");
-  return llvm::map_to_vector<4>(sizes, [](auto size) { return *size; });
-}
-
-static LogicalResult compile(Compiler &c, linalg::LinalgOp op) {
-  FailureOr<Regs> sizes = computeLoopSizes(c, op);
-  if (failed(sizes))
-    return failure();
-  auto locate = [&](OpOperand &operand, ArrayRef<Reg> indices) {
-    return c.applyMap(op.getMatchingIndexingMap(&operand), indices);
-  };
-  auto load = [&](OpOperand &operand, ArrayRef<Reg> indices) {
-    if (!isa<MemRefType>(operand.get().getType()))
-      return c.get(operand.get());
-    return emitLoad(c, operand.get(), locate(operand, indices));
-  };
-
-  // Outputs stay in registers over the innermost loops that do not index them,
-  // which nearly halves the time of a matmul. A kernel's accesses are counted,
-  // so there each iteration makes its own.
-  size_t numOuter = sizes->size();
-  while (!c.isKernel && numOuter > 0 &&
-         llvm::none_of(op.getDpsInitsMutable(), [&](OpOperand &output) {
-           return op.getMatchingIndexingMap(&output).isFunctionOfDim(numOuter -
-                                                                     1);
-         }))
-    --numOuter;
-  ArrayRef<Reg> innerSizes = ArrayRef(*sizes).drop_front(numOuter);
-
-  Regs outputs;
-  auto emitPoint = [&](ArrayRef<Reg> indices) {
-    ArrayRef<Reg> rest = outputs;
-    for (OpOperand *operand : op.getOpOperandsMatchingBBargs()) {
-      Value argument = op.getMatchingBlockArgument(operand);
-      if (op.isDpsInit(operand) && !innerSizes.empty()) {
-        c.setAll(argument, rest);
-        rest = rest.drop_front(c.get(argument).size());
-      } else if (!argument.use_empty()) {
-        c.set(argument, load(*operand, indices));
-      }
-    }
-    op->walk([&](linalg::IndexOp index) {
-      if (index->getParentOp() == op)
-        c.set(index, indices[index.getDim()]);
-    });
-    FailureOr<Regs> yielded = c.compileRegion(op->getRegion(0));
-    if (failed(yielded))
-      return failure();
-    if (innerSizes.empty())
-      outputs = *yielded;
-    else
-      c.move(outputs, *yielded);
-    return success();
-  };
-  return c.emitNest(
-      ArrayRef(*sizes).take_front(numOuter), [&](ArrayRef<Reg> outer) {
-        if (!innerSizes.empty())
-          for (OpOperand &output : op.getDpsInitsMutable())
-            outputs.append(load(output, outer));
-        if (failed(c.emitNest(innerSizes, [&](ArrayRef<Reg> inner) {
-              return emitPoint(
-                  llvm::to_vector(llvm::concat<const Reg>(outer, inner)));
-            })))
-          return failure();
-        ArrayRef<Reg> rest = outputs;
-        for (auto [output, value] :
-             llvm::zip(op.getDpsInitsMutable(),
-                       op.getBlock()->getTerminator()->getOperands())) {
-          size_t count = c.get(value).size();
-          emitStore(c, rest.take_front(count), output.get(),
-                    locate(output, outer));
-          rest = rest.drop_front(count);
-        }
-        return success();
-      });
-}
-
 Compiled tilecast::exec::compileControlFlow(Compiler &c, Operation *op) {
   return TypeSwitch<Operation *, Compiled>(op)
       .Case<scf::ParallelOp, scf::WhileOp, affine::AffineParallelOp,
-            affine::AffineIfOp, func::CallOp, linalg::LinalgOp>(
+            affine::AffineIfOp, func::CallOp>(
           [&](auto op) { return compile(c, op); })
-      // The op around it has set its value.
-      .Case([](linalg::IndexOp) { return success(); })
       .Case([&](scf::ForOp op) {
         return compileFor(
             c, c.getScalar(op.getLowerBound()), c.getScalar(op.getUpperBound()),

@@ -36,7 +36,7 @@ Space tilecast::exec::getSpace(MemRefType type) {
 
 static unsigned getScalarsPerElement(MemRefType type) {
   auto vector = dyn_cast<VectorType>(type.getElementType());
-  return vector ? vector.getNumElements() : 1;
+  return vector ? vector.getNumElements() : getNumParts(type);
 }
 
 unsigned tilecast::exec::getElementBytes(MemRefType type) {

@@ -41,6 +41,8 @@ static bool isSupported(Type type) {
     return !vector.isScalable() &&
            vector.getNumElements() <= maxVectorElements &&
            Format::isSupported(vector.getElementType());
+  if (auto complex = dyn_cast<ComplexType>(type))
+    return Format::isSupported(complex.getElementType());
   if (auto memref = dyn_cast<MemRefType>(type)) {
     // Narrower elements would have to be packed.
     Type element = memref.getElementType();
@@ -56,7 +58,7 @@ static size_t getNumRegisters(Type type) {
     return vector.getNumElements();
   if (auto memref = dyn_cast<MemRefType>(type))
     return 3 + 2 * memref.getRank();
-  return 1;
+  return isa<ComplexType>(type) ? 2 : 1;
 }
 
 LogicalResult Compiler::refuse(const Twine &reason) {
@@ -139,7 +141,7 @@ LogicalResult Compiler::compileOp(Operation *op) {
       if (failed(checkType(argument.getType())))
         return failure();
   for (auto group : {compileArithmetic, compileMemory, compileControlFlow,
-                     compileVector, compileGpu})
+                     compileVector, compileGpu, compileLinalg})
     if (Compiled result = group(*this, op))
       return *result;
   return refuse("the op is not supported");

@@ -122,6 +122,7 @@ using Compiled = std::optional<mlir::LogicalResult>;
 Compiled compileArithmetic(Compiler &compiler, mlir::Operation *op);
 Compiled compileControlFlow(Compiler &compiler, mlir::Operation *op);
 Compiled compileGpu(Compiler &compiler, mlir::Operation *op);
+Compiled compileLinalg(Compiler &compiler, mlir::Operation *op);
 Compiled compileMemory(Compiler &compiler, mlir::Operation *op);
 Compiled compileVector(Compiler &compiler, mlir::Operation *op);
 

@@ -21,9 +21,11 @@ void Problem::emit() const {
 
 static bool fits(const Array &array, Type type) {
   auto shaped = dyn_cast<ShapedType>(type);
-  return array.elementType == getElementTypeOrSelf(type) &&
-         succeeded(verifyCompatibleShape(
-             array.shape, shaped ? shaped.getShape() : ArrayRef<int64_t>()));
+  SmallVector<int64_t> shape(shaped ? shaped.getShape() : ArrayRef<int64_t>());
+  if (getNumParts(type) == 2)
+    shape.push_back(2);
+  return array.elementType == getPartType(type) &&
+         succeeded(verifyCompatibleShape(array.shape, shape));
 }
 
 /// The program is compiled for these very arguments, so they are constants.
@@ -50,10 +52,11 @@ static FailureOr<Regs> passArguments(Compiler &c, FunctionOpInterface function,
     View view;
     view.buffer = c.getConstant(
         c.compilation.memory.adopt(array.storage, getSpace(memref)));
-    view.offset = c.getConstant(array.offset);
-    for (auto [size, stride] : llvm::zip(array.shape, array.strides)) {
-      view.sizes.push_back(c.getConstant(size));
-      view.strides.push_back(c.getConstant(stride));
+    int64_t parts = getNumParts(type);
+    view.offset = c.getConstant(array.offset / parts);
+    for (int64_t dim = 0; dim < memref.getRank(); ++dim) {
+      view.sizes.push_back(c.getConstant(array.shape[dim]));
+      view.strides.push_back(c.getConstant(array.strides[dim] / parts));
     }
     regs.append(view.pack());
   }
@@ -73,7 +76,7 @@ static FailureOr<Array> takeResult(Type type, ArrayRef<Word> &words,
   }
 
   Array array;
-  array.elementType = memref.getElementType();
+  array.elementType = getPartType(memref);
   const Buffer &buffer = memory[words.consume_front()];
   array.storage = buffer.storage;
   int64_t bytes = getElementBytes(memref);
@@ -82,6 +85,8 @@ static FailureOr<Array> takeResult(Type type, ArrayRef<Word> &words,
   for (auto *field : {&array.shape, &array.strides})
     for (int64_t dim = 0; dim < memref.getRank(); ++dim)
       field->push_back(words.consume_front());
+  if (getNumParts(type) == 2)
+    array.splitIntoParts();
   if (llvm::is_contained(array.shape, 0))
     return array;
 
@@ -92,7 +97,7 @@ static FailureOr<Array> takeResult(Type type, ArrayRef<Word> &words,
       return failure();
     (stride < 0 ? first : last) += llvm::DynamicAPInt(size - 1) * stride;
   }
-  if (first < 0 || last >= int64_t(buffer.size) / bytes)
+  if (first < 0 || last >= int64_t(buffer.size / Format::get(type).getBytes()))
     return failure();
   return array;
 }
@@ -106,7 +111,7 @@ run(FunctionOpInterface function, ArrayRef<Array> arguments,
   Compiler host(compilation, function, /*isKernel=*/false);
   FailureOr<Regs> regs = passArguments(host, function, arguments);
   for (Type type : function.getResultTypes())
-    if (!Format::isSupported(getElementTypeOrSelf(type)))
+    if (!Format::isSupported(getPartType(type)))
       regs = host.refuse("a result's elements are not scalars");
   if (succeeded(regs))
     regs = emit(host, *regs);

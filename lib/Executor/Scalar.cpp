@@ -13,6 +13,16 @@
 using namespace llvm;
 using namespace tilecast::exec;
 
+mlir::Type tilecast::exec::getPartType(mlir::Type type) {
+  type = mlir::getElementTypeOrSelf(type);
+  auto complex = dyn_cast<mlir::ComplexType>(type);
+  return complex ? complex.getElementType() : type;
+}
+
+unsigned tilecast::exec::getNumParts(mlir::Type type) {
+  return isa<mlir::ComplexType>(mlir::getElementTypeOrSelf(type)) ? 2 : 1;
+}
+
 bool Format::isSupported(mlir::Type scalar) {
   return scalar.isIndex() ||
          (scalar.isIntOrFloat() && scalar.getIntOrFloatBitWidth() >= 1 &&
@@ -21,7 +31,7 @@ bool Format::isSupported(mlir::Type scalar) {
 
 Format Format::get(mlir::Type type) {
   // Twice, for a memref of vectors.
-  type = mlir::getElementTypeOrSelf(mlir::getElementTypeOrSelf(type));
+  type = getPartType(mlir::getElementTypeOrSelf(type));
   Format format;
   if (type.isIntOrFloat())
     format.bits = type.getIntOrFloatBitWidth();

@@ -20,6 +20,11 @@ namespace tilecast::exec {
 /// The bits of an integer or a float, sign-extended. So true is -1.
 using Word = int64_t;
 
+/// The type of the elements of `type`, or of their parts if they are complex.
+mlir::Type getPartType(mlir::Type type);
+/// 2 if the elements of `type` are complex, else 1.
+unsigned getNumParts(mlir::Type type);
+
 /// A scalar type. The default is that of an index.
 struct Format {
   uint8_t bits = 64;

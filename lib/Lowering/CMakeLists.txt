@@ -3,5 +3,6 @@ add_tilecast_library(Lowering
   HostCode.cpp
   NaiveKernels.cpp
   Nvvm.cpp
+  Softmax.cpp
   MLIR USES Dialect Target
   )

@@ -12,9 +12,16 @@
 
 namespace mlir {
 class Pass;
+namespace linalg {
+class SoftmaxOp;
+} // namespace linalg
 } // namespace mlir
 
 namespace tilecast {
+
+/// Replaces a softmax on memrefs by structured ops, which compute in f32 or
+/// wider. Upstream decomposes only one on tensors.
+void expandSoftmax(mlir::linalg::SoftmaxOp op, bool inF64);
 
 /// Fails on a launch inside a launch, on which outlining crashes.
 std::unique_ptr<mlir::Pass> createRejectNestedLaunchesPass();

@@ -20,7 +20,8 @@ using namespace mlir;
 using namespace tilecast;
 
 bool tilecast::hasHostLinalgOps(Operation *op) {
-  return !collectHostOps<linalg::LinalgOp>(op).empty();
+  return !collectHostOps<linalg::LinalgOp>(op).empty() ||
+         !collectHostOps<linalg::SoftmaxOp>(op).empty();
 }
 
 void tilecast::buildOutliningPipeline(OpPassManager &pm) {

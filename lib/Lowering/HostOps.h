@@ -26,6 +26,21 @@ llvm::SmallVector<OpT> collectHostOps(mlir::Operation *root) {
   return ops;
 }
 
+/// Whether the host can allocate a `type`: its memory space is the default, the
+/// global one, or a number other than those of shared and private memory.
+inline bool isHostMemorySpace(mlir::BaseMemRefType type) {
+  mlir::Attribute space = type.getMemorySpace();
+  if (auto number = llvm::dyn_cast_if_present<mlir::IntegerAttr>(space))
+    return number.getValue() != 3 && number.getValue() != 5;
+  auto named = llvm::dyn_cast_if_present<mlir::gpu::AddressSpaceAttr>(space);
+  return !space ||
+         (named && named.getValue() == mlir::gpu::AddressSpace::Global);
+}
+
+inline mlir::MemRefType withoutMemorySpace(mlir::MemRefType type) {
+  return mlir::MemRefType::Builder(type).setMemorySpace(nullptr);
+}
+
 } // namespace tilecast
 
 #endif // TILECAST_LIB_LOWERING_HOSTOPS_H

@@ -10,7 +10,9 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Fixups.h"
 #include "HostOps.h"
+#include "mlir/Analysis/SliceAnalysis.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
@@ -34,7 +36,12 @@ public:
   void build();
 
 private:
-  void buildThread(Value thread);
+  void planParts();
+  void buildLaunch(int64_t threadsPerElement, function_ref<void(Value)> body);
+  void takePositions(ArrayRef<unsigned> loops, Value linear);
+  void buildThread();
+  void buildPart(Value part);
+  void buildSumOfParts();
   SmallVector<Value> buildBody(ValueRange accumulators);
   SmallVector<Value> getIndices(OpOperand &operand);
   Value load(OpOperand &operand);
@@ -53,6 +60,11 @@ private:
   /// Whether each thread writes one element of each output.
   bool accumulates = true;
   bool widens = false;
+  /// A long reduction with few results is cut into parts, a thread for each,
+  /// which a second launch joins with `combiner`. It has `length` steps.
+  int64_t numParts = 1, length = 1;
+  Operation *combiner = nullptr;
+  Value parts, element;
   /// By loop.
   SmallVector<Value> sizes, positions;
 };
@@ -81,6 +93,32 @@ NaiveKernelBuilder::NaiveKernelBuilder(linalg::LinalgOp op,
         outputs, [&](AffineMap map) { return map.isFunctionOfDim(loop); });
   }
   widens = accumulateInF64 && accumulates && !serialLoops.empty();
+  if (widens)
+    planParts();
+}
+
+void NaiveKernelBuilder::planParts() {
+  constexpr int64_t enoughThreads = 1 << 16, shortestPart = 256;
+  SmallVector<Operation *> combiners;
+  if (op.hasDynamicShape() || op.getNumDpsInits() != 1 ||
+      !matchReduction(op.getRegionOutputArgs(), 0, combiners) ||
+      combiners.size() != 1 ||
+      !combiners[0]->getResult(0).getType().isIntOrIndexOrFloat() ||
+      !arith::getNeutralElement(combiners[0]))
+    return;
+  SmallVector<int64_t> extents = op.getStaticLoopRanges();
+  auto count = [&](ArrayRef<unsigned> loops) {
+    uint64_t product = 1;
+    for (unsigned loop : loops)
+      product = llvm::SaturatingMultiply<uint64_t>(product, extents[loop]);
+    return int64_t(std::min<uint64_t>(product, INT64_MAX));
+  };
+  combiner = combiners[0];
+  length = count(serialLoops);
+  int64_t threads = count(threadLoops);
+  if (length > enoughThreads / 4 && threads > 0)
+    numParts = std::max<int64_t>(
+        std::min(enoughThreads / threads, length / shortestPart), 1);
 }
 
 Value NaiveKernelBuilder::widen(Value value) {
@@ -178,11 +216,44 @@ SmallVector<Value> NaiveKernelBuilder::buildBody(ValueRange accumulators) {
                              getWide);
 }
 
-void NaiveKernelBuilder::buildThread(Value thread) {
-  for (unsigned loop : llvm::reverse(threadLoops)) {
-    positions[loop] = arith::RemUIOp::create(builder, thread, sizes[loop]);
-    thread = arith::DivUIOp::create(builder, thread, sizes[loop]);
+/// Sets the positions of `loops` from the digits of `linear`.
+void NaiveKernelBuilder::takePositions(ArrayRef<unsigned> loops, Value linear) {
+  for (unsigned loop : llvm::reverse(loops)) {
+    positions[loop] = arith::RemUIOp::create(builder, linear, sizes[loop]);
+    linear = arith::DivUIOp::create(builder, linear, sizes[loop]);
   }
+}
+
+void NaiveKernelBuilder::buildPart(Value part) {
+  Value identity = widen(
+      arith::ConstantOp::create(builder, *arith::getNeutralElement(combiner)));
+  auto loop = scf::ForOp::create(
+      builder, part, getConstant(length), getConstant(numParts), identity,
+      [&](OpBuilder &, Location, Value step, ValueRange accumulators) {
+        takePositions(serialLoops, step);
+        scf::YieldOp::create(builder, buildBody(accumulators));
+      });
+  memref::StoreOp::create(builder, loop.getResult(0), parts,
+                          ValueRange{element, part});
+}
+
+void NaiveKernelBuilder::buildSumOfParts() {
+  auto loop = scf::ForOp::create(
+      builder, getConstant(0), getConstant(numParts), getConstant(1),
+      loadOutputs(), [&](OpBuilder &, Location, Value part, ValueRange sum) {
+        Value term =
+            memref::LoadOp::create(builder, parts, ValueRange{element, part});
+        scf::YieldOp::create(builder,
+                             builder
+                                 .create(builder.getLoc(),
+                                         combiner->getName().getIdentifier(),
+                                         {sum[0], term}, term.getType())
+                                 ->getResults());
+      });
+  storeOutputs(loop.getResults());
+}
+
+void NaiveKernelBuilder::buildThread() {
   SmallVector<Value> starts(serialLoops.size(), getConstant(0));
   SmallVector<Value> steps(serialLoops.size(), getConstant(1));
   SmallVector<Value> ends = llvm::map_to_vector(
@@ -211,7 +282,28 @@ void NaiveKernelBuilder::build() {
   for (Range range : op.createLoopRanges(builder, builder.getLoc()))
     sizes.push_back(
         getValueOrCreateConstantIndexOp(builder, builder.getLoc(), range.size));
-  Value one = getConstant(1), blockSize = getConstant(256), threads = one;
+  if (numParts == 1)
+    return buildLaunch(1, [&](Value) { buildThread(); });
+
+  Type type = combiner->getResult(0).getType();
+  if (type.isFloat() && type.getIntOrFloatBitWidth() < 64)
+    type = builder.getF64Type();
+  int64_t elements = 1;
+  for (unsigned loop : threadLoops)
+    elements *= op.getStaticLoopRanges()[loop];
+  parts = memref::AllocOp::create(builder,
+                                  MemRefType::get({elements, numParts}, type));
+  buildLaunch(numParts, [&](Value part) { buildPart(part); });
+  buildLaunch(1, [&](Value) { buildSumOfParts(); });
+  memref::DeallocOp::create(builder, parts);
+}
+
+/// `body` is given the thread's number among those of its element.
+void NaiveKernelBuilder::buildLaunch(int64_t threadsPerElement,
+                                     function_ref<void(Value)> body) {
+  OpBuilder::InsertionGuard restore(builder);
+  Value one = getConstant(1), blockSize = getConstant(256);
+  Value threads = getConstant(threadsPerElement);
   for (unsigned loop : threadLoops)
     threads = builder.createOrFold<arith::MulIOp>(threads, sizes[loop]);
   // An empty grid cannot be launched.
@@ -234,13 +326,28 @@ void NaiveKernelBuilder::build() {
       /*withElseRegion=*/false);
   gpu::TerminatorOp::create(builder);
   builder.setInsertionPointToStart(guard.thenBlock());
-  buildThread(thread);
+  Value shares = getConstant(threadsPerElement);
+  element = builder.createOrFold<arith::DivUIOp>(thread, shares);
+  takePositions(threadLoops, element);
+  body(builder.createOrFold<arith::RemUIOp>(thread, shares));
 
   // A `linalg.index` may also be nested in another op of the body.
   launch.walk([&](linalg::IndexOp index) {
     index.replaceAllUsesWith(positions[index.getDim()]);
     index.erase();
   });
+}
+
+/// The host's numbers for memory spaces mean other things in a kernel. Those of
+/// shared and private memory stay, to be reported.
+static void castMemorySpacesAway(Operation *op) {
+  OpBuilder builder(op);
+  for (OpOperand &operand : op->getOpOperands()) {
+    auto type = dyn_cast<MemRefType>(operand.get().getType());
+    if (type && type.getMemorySpace() && isHostMemorySpace(type))
+      operand.set(memref::MemorySpaceCastOp::create(
+          builder, op->getLoc(), withoutMemorySpace(type), operand.get()));
+  }
 }
 
 namespace {
@@ -253,8 +360,8 @@ struct NaiveKernelsPass
 
   void getDependentDialects(DialectRegistry &registry) const override {
     registry.insert<affine::AffineDialect, arith::ArithDialect, gpu::GPUDialect,
-                    linalg::LinalgDialect, memref::MemRefDialect,
-                    scf::SCFDialect>();
+                    linalg::LinalgDialect, math::MathDialect,
+                    memref::MemRefDialect, scf::SCFDialect>();
   }
 
   void runOnOperation() override {
@@ -267,6 +374,8 @@ struct NaiveKernelsPass
       rewriter.replaceOpWithNewOp<linalg::CopyOp>(copy, copy.getSource(),
                                                   copy.getTarget());
     }
+    for (auto softmax : collectHostOps<linalg::SoftmaxOp>(getOperation()))
+      expandSoftmax(softmax, accumulateInF64);
     // An op inside another one's body is already in a kernel by its turn.
     SmallVector<linalg::LinalgOp> ops =
         collectHostOps<linalg::LinalgOp>(getOperation());
@@ -275,6 +384,7 @@ struct NaiveKernelsPass
              !op.hasPureBufferSemantics();
     });
     for (linalg::LinalgOp op : ops) {
+      castMemorySpacesAway(op);
       NaiveKernelBuilder(op, accumulateInF64).build();
       op->erase();
     }

@@ -8,6 +8,7 @@
 #include "Fixups.h"
 #include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
 #include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
+#include "mlir/Conversion/ComplexToStandard/ComplexToStandard.h"
 #include "mlir/Conversion/FuncToLLVM/ConvertFuncToLLVMPass.h"
 #include "mlir/Conversion/GPUCommon/GPUCommonPass.h"
 #include "mlir/Conversion/GPUToNVVM/GPUToNVVMPass.h"
@@ -205,6 +206,7 @@ void tilecast::buildNvvmPipeline(OpPassManager &pm,
   // Upstream lowers no linalg, and lowers affine loops too late.
   pm.addPass(createConvertLinalgToLoopsPass());
   pm.addPass(createLowerAffinePass());
+  pm.addPass(createConvertComplexToStandardPass());
   pm.addPass(createAddAsyncTokensPass());
   pm.addPass(createNumberGlobalSpacePass());
 

@@ -103,6 +103,9 @@ tilecast::createBuffer(Type elementType, const View &view, int64_t seed) {
     scalar = vector.getElementType();
     // LLVM pads a vector to its alignment.
     lanes = llvm::PowerOf2Ceil(vector.getNumElements());
+  } else if (auto complex = dyn_cast<ComplexType>(elementType)) {
+    scalar = complex.getElementType();
+    lanes = 2;
   }
   std::optional<ElementType> storage = getStorageType(scalar);
   if (!storage)

@@ -4,5 +4,6 @@ add_tilecast_library(Packaging
   HostProgram.cpp
   Kernels.cpp
   Launches.cpp
+  Tolerance.cpp
   MLIR USES Bundle Cost Lowering
   )

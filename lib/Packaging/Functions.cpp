@@ -6,13 +6,12 @@
 //===----------------------------------------------------------------------===//
 
 #include "HostProgram.h"
+#include "Tolerance.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/Pass/PassManager.h"
 #include "tilecast/Lowering/Lowering.h"
 #include "tilecast/Packaging/Packaging.h"
-
-#include <cmath>
 
 using namespace mlir;
 using namespace tilecast;
@@ -28,29 +27,10 @@ struct Problem {
   SmallVector<unsigned> memrefArguments;
   /// The buffers that the function writes whole before it reads them.
   SmallVector<int64_t> overwritten;
-  double tolerance = 0;
   HostProgram host;
   std::optional<bundle::Matmul> matmul;
 };
 } // namespace
-
-/// Rounding errors add up like a random walk, in the coarsest type written.
-static double computeTolerance(func::FuncOp function) {
-  double steps = 0;
-  unsigned precision = 53;
-  for (auto op : function.getOps<linalg::LinalgOp>()) {
-    double length = 1;
-    for (auto [size, kind] :
-         llvm::zip(op.getStaticLoopRanges(), op.getIteratorTypesArray()))
-      if (kind == utils::IteratorType::reduction)
-        length *= double(std::max<int64_t>(size, 1));
-    steps += length;
-    for (Value output : op.getDpsInits())
-      if (auto type = dyn_cast<FloatType>(getElementTypeOrSelf(output)))
-        precision = std::min(precision, type.getFPMantissaWidth());
-  }
-  return std::min(std::ldexp(16 * std::sqrt(steps), -int(precision)), 0.1);
-}
 
 static bool isOverwritten(BlockArgument argument) {
   Operation *first = nullptr;
@@ -59,8 +39,12 @@ static bool isOverwritten(BlockArgument argument) {
     if (!first || user->isBeforeInBlock(first))
       first = user;
   }
+  if (!cast<MemRefType>(argument.getType()).getLayout().isIdentity())
+    return false;
+  if (auto softmax = dyn_cast_if_present<linalg::SoftmaxOp>(first))
+    return softmax.getInput() != argument;
   auto op = dyn_cast_if_present<linalg::LinalgOp>(first);
-  if (!op || !cast<MemRefType>(argument.getType()).getLayout().isIdentity())
+  if (!op)
     return false;
   return llvm::all_of(argument.getUses(), [&](OpOperand &use) {
     if (!first->isAncestor(use.getOwner()))
@@ -172,7 +156,6 @@ static LogicalResult buildReferences(ModuleOp module,
         HostProgram::read(problem.function, symbols, unused);
     if (failed(host))
       return failure();
-    problem.tolerance = computeTolerance(problem.function);
     problem.matmul = matchMatmul(problem.function, *host);
     for (BlockArgument argument : problem.function.getArguments())
       if (host->views.contains(argument) && isOverwritten(argument))
@@ -192,7 +175,7 @@ static LogicalResult buildReferences(ModuleOp module,
   return success();
 }
 
-static LogicalResult addReference(func::FuncOp function,
+static LogicalResult addReference(func::FuncOp function, func::FuncOp untiled,
                                   const HostProgram &host, Problem &problem,
                                   bundle::Case &entry) {
   entry.reference = {problem.host.program, problem.matmul};
@@ -200,6 +183,15 @@ static LogicalResult addReference(func::FuncOp function,
     entry.program.buffers[buffer].fill.reset();
     entry.reference->program.buffers[buffer].fill.reset();
   }
+
+  double threads = 1;
+  for (const bundle::Launch &launch : entry.program.launches) {
+    double own = 1;
+    for (int64_t size : llvm::concat<const int64_t>(launch.grid, launch.block))
+      own *= double(size);
+    threads = std::max(threads, own);
+  }
+  double tolerance = computeTolerance(untiled, threads);
 
   SmallVector<std::pair<Value, Value>> pairs;
   for (unsigned position : problem.memrefArguments)
@@ -220,7 +212,7 @@ static LogicalResult addReference(func::FuncOp function,
             entry.reference->program.buffers[reference.buffer].elements)
       return emitError(terminator->getLoc(),
                        "cannot check a result that is part of a larger buffer");
-    entry.checks.push_back({view.buffer, reference.buffer, problem.tolerance});
+    entry.checks.push_back({view.buffer, reference.buffer, tolerance});
   }
   return success();
 }
@@ -285,13 +277,14 @@ tilecast::packageFunctions(ModuleOp module, ModuleOp untiled, StringRef chip) {
   bundle::Bundle bundle;
   for (auto &[function, host] : functions) {
     bundle::Case &entry = bundle.cases.emplace_back();
-    entry.labels = getLabels(
-        symbols.lookupSymbolIn<func::FuncOp>(untiled, function.getNameAttr()),
-        host.launches);
+    auto original =
+        symbols.lookupSymbolIn<func::FuncOp>(untiled, function.getNameAttr());
+    entry.labels = getLabels(original, host.launches);
     entry.program = host.program;
     auto problem = problemOf.find(function.getName());
     if (problem != problemOf.end() &&
-        failed(addReference(function, host, problems[problem->second], entry)))
+        failed(addReference(function, original, host, problems[problem->second],
+                            entry)))
       return failure();
   }
   if (failed(kernels.compileInto(bundle, chip)))

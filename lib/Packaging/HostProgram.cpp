@@ -7,8 +7,10 @@
 
 #include "HostProgram.h"
 
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "tilecast/Support/Error.h"
 
 using namespace mlir;
@@ -22,11 +24,17 @@ public:
       : symbols(symbols), kernels(kernels) {}
 
   llvm::Error readArgument(BlockArgument argument);
-  llvm::Error read(Operation *op);
+  LogicalResult readBlock(Block &block);
 
   HostProgram result;
 
 private:
+  llvm::Error read(Operation *op);
+  LogicalResult readLoop(LoopLikeOpInterface loop, int64_t lower, int64_t upper,
+                         int64_t step);
+  LogicalResult readControlFlow(Operation *op);
+  void assign(ValueRange to, ValueRange from);
+  int64_t getInteger(OpFoldResult value) const;
   llvm::Expected<bundle::Buffer *> addBuffer(Value memref);
   llvm::Error readGlobal(memref::GetGlobalOp get);
   llvm::Error readView(ViewLikeOpInterface op);
@@ -37,6 +45,7 @@ private:
   KernelSet &kernels;
   /// The value of every scalar.
   DenseMap<Value, Attribute> scalars;
+  int64_t iterations = 0;
 };
 } // namespace
 
@@ -71,7 +80,20 @@ llvm::Error Reader::readArgument(BlockArgument argument) {
   Type type = argument.getType();
   if (isa<BaseMemRefType>(type))
     return addBuffer(argument).takeError();
-  // Any float will do, but an integer may be a size.
+  // Any float will do, but an integer must not be a size.
+  auto isData = [](OpOperand &use) {
+    Operation *user = use.getOwner();
+    if (auto launch = dyn_cast<gpu::LaunchFuncOp>(user))
+      return llvm::any_of(launch.getKernelOperandsMutable(),
+                          [&](OpOperand &operand) { return &operand == &use; });
+    return isa<linalg::LinalgOp>(user) ||
+           user->getParentOfType<linalg::LinalgOp>();
+  };
+  if (isa<IntegerType>(type) && llvm::all_of(argument.getUses(), isData)) {
+    scalars[argument] = IntegerAttr::get(
+        type, APInt(64, 3).zextOrTrunc(type.getIntOrFloatBitWidth()));
+    return llvm::Error::success();
+  }
   if (!isa<FloatType>(type))
     return makeError("a bundle cannot choose a value for an argument of type "
                      "{0}; make it a constant",
@@ -94,6 +116,8 @@ llvm::Error Reader::readGlobal(memref::GetGlobalOp get) {
   llvm::Expected<bundle::Buffer *> buffer = addBuffer(get);
   if (!buffer)
     return buffer.takeError();
+  if (isa<ComplexType>(data.getElementType()))
+    return makeError("a bundle holds no complex constants");
   if (data.isSplat()) {
     double value = toDouble(data.getSplatValue<Attribute>());
     (*buffer)->fill = bundle::Fill{value, value};
@@ -111,8 +135,36 @@ llvm::Error Reader::readGlobal(memref::GetGlobalOp get) {
 
 llvm::Error Reader::readView(ViewLikeOpInterface op) {
   View source = result.views.lookup(op.getViewSource());
-  if (isa<memref::CastOp, memref::AssumeAlignmentOp>(op)) {
+  if (isa<memref::CastOp, memref::AssumeAlignmentOp, memref::MemorySpaceCastOp>(
+          op)) {
     result.views[op.getViewDest()] = source;
+    return llvm::Error::success();
+  }
+  auto define = [&](ValueRange results, ArrayRef<int64_t> values) {
+    for (auto [value, number] : llvm::zip(results, values))
+      scalars[value] = IntegerAttr::get(value.getType(), number);
+  };
+  if (auto extract = dyn_cast<memref::ExtractStridedMetadataOp>(*op)) {
+    result.views[extract.getBaseBuffer()] = View{source.buffer};
+    define(extract.getOffset(), source.offset);
+    define(extract.getSizes(), source.sizes);
+    define(extract.getStrides(), source.strides);
+    return llvm::Error::success();
+  }
+  if (auto slice = dyn_cast<OffsetSizeAndStrideOpInterface>(*op)) {
+    auto subview = dyn_cast<memref::SubViewOp>(*op);
+    View view{source.buffer, subview ? source.offset : 0};
+    for (auto [dim, offset] : llvm::enumerate(slice.getMixedOffsets()))
+      view.offset += getInteger(offset) * (subview ? source.strides[dim] : 1);
+    for (auto [dim, size, step] :
+         llvm::enumerate(slice.getMixedSizes(), slice.getMixedStrides())) {
+      if (subview && subview.getDroppedDims().test(dim))
+        continue;
+      view.sizes.push_back(getInteger(size));
+      view.strides.push_back(getInteger(step) *
+                             (subview ? source.strides[dim] : 1));
+    }
+    result.views[op.getViewDest()] = view;
     return llvm::Error::success();
   }
   auto type = dyn_cast<MemRefType>(op.getViewDest().getType());
@@ -135,17 +187,14 @@ llvm::Error Reader::readLaunch(gpu::LaunchFuncOp op) {
       symbols.lookupNearestSymbolFrom<gpu::GPUFuncOp>(op, op.getKernel());
   if (!kernel || op.hasClusterSize())
     return makeError("a bundle launches only a 'gpu.func', without clusters");
-  auto getSize = [&](Value size) {
-    return cast<IntegerAttr>(scalars.lookup(size)).getValue().getSExtValue();
-  };
   auto getSizes = [&](gpu::KernelDim3 sizes) -> std::array<int64_t, 3> {
-    return {getSize(sizes.x), getSize(sizes.y), getSize(sizes.z)};
+    return {getInteger(sizes.x), getInteger(sizes.y), getInteger(sizes.z)};
   };
   bundle::Launch launch{kernels.add(kernel), kernel.getName().str()};
   launch.grid = getSizes(op.getGridSizeOperandValues());
   launch.block = getSizes(op.getBlockSizeOperandValues());
   if (Value bytes = op.getDynamicSharedMemorySize())
-    launch.dynamicSharedBytes = getSize(bytes);
+    launch.dynamicSharedBytes = getInteger(bytes);
 
   json::Array arguments;
   for (Value operand : op.getKernelOperands()) {
@@ -205,17 +254,116 @@ llvm::Error Reader::read(Operation *op) {
   }
   if (auto get = dyn_cast<memref::GetGlobalOp>(op))
     return readGlobal(get);
+  if (auto dim = dyn_cast<memref::DimOp>(op)) {
+    ArrayRef<int64_t> sizes = result.views.at(dim.getSource()).sizes;
+    uint64_t index = getInteger(dim.getIndex());
+    if (index >= sizes.size())
+      return makeError("the memref has no such dimension");
+    scalars[dim] = IntegerAttr::get(dim.getType(), sizes[index]);
+    return llvm::Error::success();
+  }
   if (auto view = dyn_cast<ViewLikeOpInterface>(op))
     return readView(view);
   if (auto launch = dyn_cast<gpu::LaunchFuncOp>(op))
     return readLaunch(launch);
-  if (isa<memref::DeallocOp, gpu::DeallocOp, gpu::WaitOp, func::ReturnOp,
-          memref::CopyOp, linalg::LinalgOp>(op) ||
+  if (isa<memref::DeallocOp, gpu::DeallocOp, gpu::WaitOp, memref::CopyOp,
+          linalg::LinalgOp, linalg::SoftmaxOp>(op) ||
       fold(op))
     return llvm::Error::success();
-  return makeError("a bundle cannot hold '{0}'; host code may have only "
-                   "constants, allocations, views and launches",
-                   op->getName().getStringRef());
+  return makeError(
+      "a bundle cannot hold '{0}'; host code may have only "
+      "constants, allocations, views, launches, and counted loops and branches",
+      op->getName().getStringRef());
+}
+
+int64_t Reader::getInteger(OpFoldResult value) const {
+  Attribute known = dyn_cast<Attribute>(value);
+  return cast<IntegerAttr>(known ? known : scalars.lookup(cast<Value>(value)))
+      .getValue()
+      .getSExtValue();
+}
+
+/// Assigns all at once, since the two ranges may overlap.
+void Reader::assign(ValueRange to, ValueRange from) {
+  SmallVector<std::pair<Attribute, View>> values;
+  for (Value value : from)
+    values.emplace_back(scalars.lookup(value), result.views.lookup(value));
+  for (auto [value, known] : llvm::zip(to, values)) {
+    if (known.first)
+      scalars[value] = known.first;
+    else
+      result.views[value] = known.second;
+  }
+}
+
+LogicalResult Reader::readLoop(LoopLikeOpInterface loop, int64_t lower,
+                               int64_t upper, int64_t step) {
+  constexpr int64_t maxIterations = 4096;
+  Value index = *loop.getSingleInductionVar();
+  assign(loop.getRegionIterArgs(), loop.getInits());
+  for (int64_t at = lower; at < upper;) {
+    if (++iterations > maxIterations)
+      return emitError(loop.getLoc())
+             << "a bundle holds at most " << maxIterations
+             << " iterations of the host's loops";
+    scalars[index] = IntegerAttr::get(index.getType(), at);
+    if (failed(readBlock(*index.getParentBlock())))
+      return failure();
+    assign(loop.getRegionIterArgs(), loop.getYieldedValues());
+    if (llvm::AddOverflow(at, step, at))
+      break;
+  }
+  assign(loop->getResults(), loop.getRegionIterArgs());
+  return success();
+}
+
+/// Every scalar is known, so loops are unrolled and branches decided.
+LogicalResult Reader::readControlFlow(Operation *op) {
+  if (auto loop = dyn_cast<scf::ForOp>(op))
+    return readLoop(loop, getInteger(loop.getLowerBound()),
+                    getInteger(loop.getUpperBound()),
+                    getInteger(loop.getStep()));
+  if (auto loop = dyn_cast<affine::AffineForOp>(op)) {
+    auto evaluate = [&](AffineMap map, ValueRange operands) {
+      SmallVector<int64_t> values;
+      map.partialConstantFold(
+          llvm::map_to_vector(
+              operands, [&](Value value) { return scalars.lookup(value); }),
+          &values);
+      return values;
+    };
+    SmallVector<int64_t> lower =
+        evaluate(loop.getLowerBoundMap(), loop.getLowerBoundOperands());
+    SmallVector<int64_t> upper =
+        evaluate(loop.getUpperBoundMap(), loop.getUpperBoundOperands());
+    if (lower.empty() || upper.empty())
+      return emitError(op->getLoc(), "a bound of this loop divides by zero");
+    return readLoop(loop, *llvm::max_element(lower), *llvm::min_element(upper),
+                    loop.getStepAsInt());
+  }
+  Region &region = op->getRegion(getInteger(op->getOperand(0)) == 0);
+  if (region.empty())
+    return success();
+  if (failed(readBlock(region.front())))
+    return failure();
+  assign(op->getResults(), region.front().getTerminator()->getOperands());
+  return success();
+}
+
+LogicalResult Reader::readBlock(Block &block) {
+  for (Operation &op : block) {
+    if (op.hasTrait<OpTrait::ReturnLike>())
+      continue;
+    if (auto loop = dyn_cast<scf::ForOp>(op);
+        loop ? !loop.getUnsignedCmp()
+             : isa<affine::AffineForOp, scf::IfOp>(op)) {
+      if (failed(readControlFlow(&op)))
+        return failure();
+    } else if (llvm::Error error = read(&op)) {
+      return emitError(op.getLoc(), llvm::toString(std::move(error)));
+    }
+  }
+  return success();
 }
 
 FailureOr<HostProgram> HostProgram::read(func::FuncOp function,
@@ -225,8 +373,7 @@ FailureOr<HostProgram> HostProgram::read(func::FuncOp function,
   for (BlockArgument argument : function.getArguments())
     if (llvm::Error error = reader.readArgument(argument))
       return emitError(argument.getLoc(), llvm::toString(std::move(error)));
-  for (Operation &op : function.front())
-    if (llvm::Error error = reader.read(&op))
-      return emitError(op.getLoc(), llvm::toString(std::move(error)));
+  if (failed(reader.readBlock(function.front())))
+    return failure();
   return std::move(reader.result);
 }

@@ -15,7 +15,8 @@
 namespace tilecast {
 
 /// The buffers and launches of one call of a function. It may hold only
-/// allocations, constants, views and launches, all of static size.
+/// allocations, constants, views and launches, in loops and branches that
+/// depend on no data.
 struct HostProgram {
   /// Linalg ops are passed over, so that a function can be read before it has
   /// kernels. Its memref arguments become the first buffers.

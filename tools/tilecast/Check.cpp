@@ -72,6 +72,7 @@ static cl::opt<unsigned> subgroupSize("subgroup-size",
 static llvm::Expected<exec::Inputs> parseInputs() {
   exec::Inputs inputs;
   inputs.seed = seed;
+  inputs.widensSums = referenceName.empty();
   inputs.dynamicSize = dynamicSize;
   for (StringRef text : givenArguments) {
     SmallVector<int64_t, 4> &numbers = inputs.given.emplace_back();

@@ -16,7 +16,8 @@
 namespace tilecast::exec {
 
 /// A scalar, a vector, or the contents of a memref. Like a memref it is a view:
-/// copies share their elements.
+/// copies share their elements. Complex numbers have a last dimension of two
+/// parts.
 struct Array {
   /// An integer, index or floating type of up to 64 bits.
   mlir::Type elementType;
@@ -32,6 +33,9 @@ struct Array {
   /// otherwise goes wrong.
   static llvm::Expected<Array>
   get(mlir::Type type, llvm::ArrayRef<int64_t> shape, uint64_t maxBytes);
+
+  /// Turns a layout of complex numbers into that of their parts.
+  void splitIntoParts();
 
   /// Returns an equal array that shares nothing with this one.
   Array clone() const;

@@ -13,9 +13,10 @@
 
 namespace tilecast::exec {
 
-/// Turns the tensors of `module` into buffers, so that it can be executed. No
-/// function then writes to an argument that was a tensor, unless it names a
-/// destination with `bufferization.materialize_in_destination`.
+/// Turns the tensors of `module` into buffers, and its complex arithmetic into
+/// real, so that it can be executed. No function then writes to an argument
+/// that was a tensor, unless it names a destination with
+/// `bufferization.materialize_in_destination`.
 mlir::LogicalResult bufferize(mlir::ModuleOp module);
 
 /// How the arguments of a comparison are made.
@@ -25,6 +26,9 @@ struct Inputs {
   int64_t dynamicSize = 37;
   /// By argument: a buffer's shape, an integer's value, or nothing.
   std::vector<llvm::SmallVector<int64_t, 4>> given;
+  /// `Options::widensSums` for both functions, with a tolerance to match. Tiled
+  /// kernels sum 16-bit floats in f32; turn it off for a kernel that does not.
+  bool widensSums = true;
 };
 
 struct Comparison {

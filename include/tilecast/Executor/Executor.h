@@ -30,6 +30,9 @@ struct Options {
   unsigned subgroupSize = 32;
   /// Whether to look for data races and reads of unwritten shared memory.
   bool trackAccesses = true;
+  /// Whether a linalg op of the host rounds a sum or a product of floats below
+  /// 32 bits once, rather than after every step.
+  bool widensSums = false;
 };
 
 /// What was executed, totalled over all threads.

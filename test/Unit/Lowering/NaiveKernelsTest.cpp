@@ -16,8 +16,10 @@
 using namespace mlir;
 using namespace tilecast;
 
-/// Executes the function in `text` as it is, and as one naive kernel.
-static void expectSameResults(StringRef text) {
+/// Executes the function in `text` as it is, and as naive kernels: `launches`
+/// of them, and as a reference `extraLaunches` more.
+static void expectSameResults(StringRef text, unsigned launches = 1,
+                              unsigned extraLaunches = 0) {
   for (bool accumulateInF64 : {false, true}) {
     MLIRContext context(MLIRContext::Threading::DISABLED);
     context.loadDialect<func::FuncDialect, linalg::LinalgDialect>();
@@ -35,7 +37,8 @@ static void expectSameResults(StringRef text) {
         lowered->lookupSymbol<func::FuncOp>("f"),
         original->lookupSymbol<func::FuncOp>("f"), inputs);
     EXPECT_FALSE(comparison.problem);
-    EXPECT_EQ(comparison.launches, 1U);
+    EXPECT_EQ(comparison.launches,
+              launches + (accumulateInF64 ? extraLaunches : 0));
     EXPECT_GT(comparison.elements, 0U);
     EXPECT_EQ(comparison.mismatches, 0U);
   }
@@ -125,6 +128,37 @@ TEST(NaiveKernels, EmptyOutput) {
     func.func @f(%x: memref<4xf32>, %y: memref<4x0xf32>) {
       linalg.broadcast ins(%x : memref<4xf32>) outs(%y : memref<4x0xf32>)
           dimensions = [1]
+      return
+    })");
+}
+
+TEST(NaiveKernels, LongReductionsAreSplitInAReference) {
+  for (std::string combiner : {"addf", "maximumf"})
+    expectSameResults(R"(
+      func.func @f(%x: memref<131x3x129xf32>, %y: memref<3xf32>) {
+        linalg.reduce { arith.)" +
+                          combiner + R"( }
+            ins(%x : memref<131x3x129xf32>) outs(%y : memref<3xf32>)
+            dimensions = [0, 2]
+        return
+      })",
+                      /*launches=*/1, /*extraLaunches=*/1);
+}
+
+TEST(NaiveKernels, SoftmaxInPlace) {
+  expectSameResults(R"(
+    func.func @f(%x: memref<2x?x3xbf16>) {
+      linalg.softmax dimension(1) ins(%x : memref<2x?x3xbf16>)
+                                  outs(%x : memref<2x?x3xbf16>)
+      return
+    })",
+                    /*launches=*/5);
+}
+
+TEST(NaiveKernels, HostMemorySpace) {
+  expectSameResults(R"(
+    func.func @f(%x: memref<4xi32, 2>, %y: memref<4xi32>) {
+      memref.copy %x, %y : memref<4xi32, 2> to memref<4xi32>
       return
     })");
 }
