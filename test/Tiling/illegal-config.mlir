@@ -83,10 +83,10 @@ func.func @grid(%a: memref<1000000x1000000xf32>, %b: memref<1000000x1000000xf32>
 
 // -----
 
-func.func @declined(%a: memref<64x64xf16>, %b: memref<64x64xf16>, %c: memref<64x64xf16>) {
-  // expected-error @below {{as configured: only memrefs and tensors of f32 are supported}}
+func.func @declined(%a: memref<64x64xf8E5M2>, %b: memref<64x64xf8E5M2>, %c: memref<64x64xf8E5M2>) {
+  // expected-error @below {{as configured: elements of type f8E5M2 are not supported}}
   linalg.matmul {tilecast.config = #tilecast.config<block = [32, 32, 8]>}
-      ins(%a, %b : memref<64x64xf16>, memref<64x64xf16>) outs(%c : memref<64x64xf16>)
+      ins(%a, %b : memref<64x64xf8E5M2>, memref<64x64xf8E5M2>) outs(%c : memref<64x64xf8E5M2>)
   return
 }
 
