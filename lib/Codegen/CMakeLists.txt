@@ -29,6 +29,15 @@ add_tilecast_library(Codegen
   Matching/IndexingMaps.cpp
   Matching/Match.cpp
   Matching/Operands.cpp
+  Nests/Band.cpp
+  Nests/BodyEmitter.cpp
+  Nests/Configs.cpp
+  Nests/Dependences.cpp
+  Nests/Guesses.cpp
+  Nests/Indices.cpp
+  Nests/Launches.cpp
+  Nests/Obstacles.cpp
+  Nests/Partition.cpp
   PlanBuilder.cpp
   PlanCost.cpp
   Problem.cpp

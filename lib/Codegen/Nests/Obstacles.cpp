@@ -1,0 +1,158 @@
+//===- Obstacles.cpp - What a kernel cannot hold --------------------------===//
+//
+// Part of Tilecast, under the Apache License v2.0 with LLVM Exceptions.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Analysis.h"
+
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace mlir;
+using namespace tilecast;
+using namespace tilecast::nests;
+
+/// The most that one `alloca` may take of each thread's stack.
+static constexpr int64_t maxPrivateBytes = 4096;
+
+std::string nests::describe(Operation *op) {
+  std::string text = ("the '" + op->getName().getStringRef() + "'").str();
+  if (auto location = op->getLoc()->findInstanceOf<FileLineColLoc>())
+    text += " on line " + std::to_string(location.getLine());
+  return text;
+}
+
+int64_t nests::getElementBytes(Value memref) {
+  Type type = cast<BaseMemRefType>(memref.getType()).getElementType();
+  auto vector = dyn_cast<VectorType>(type);
+  type = getElementTypeOrSelf(type);
+  int64_t bytes = type.isIntOrFloat()
+                      ? llvm::divideCeil(type.getIntOrFloatBitWidth(), 8)
+                      : 8;
+  return std::max<int64_t>(bytes * (vector ? vector.getNumElements() : 1), 1);
+}
+
+Type nests::getKernelType(Type type) {
+  auto memref = dyn_cast<MemRefType>(type);
+  auto space =
+      dyn_cast_if_present<IntegerAttr>(memref ? memref.getMemorySpace() : nullptr);
+  if (!space || llvm::is_contained({1, 3, 5}, space.getValue().getSExtValue()))
+    return type;
+  return MemRefType(MemRefType::Builder(memref).setMemorySpace({}));
+}
+
+static bool isSupported(Type type) {
+  if (auto memref = dyn_cast<MemRefType>(type)) {
+    // Threads that write neighbouring elements must not share a byte.
+    Type element = memref.getElementType();
+    bool isPacked = element.isInteger() && !element.isInteger(1) &&
+                    element.getIntOrFloatBitWidth() % 8 != 0;
+    return memref.isStrided() && !isa<MemRefType>(element) && !isPacked &&
+           isSupported(element);
+  }
+  if (auto vector = dyn_cast<VectorType>(type))
+    return !vector.isScalable() && isSupported(vector.getElementType());
+  return type.isIntOrIndex() ||
+         isa<Float16Type, BFloat16Type, Float32Type, Float64Type>(type);
+}
+
+static bool isReachable(Value memref) {
+  auto type = cast<MemRefType>(memref.getType());
+  Attribute space = type.getMemorySpace();
+  if (auto named = dyn_cast_if_present<gpu::AddressSpaceAttr>(space))
+    return named.getValue() == gpu::AddressSpace::Global;
+  if (getKernelType(type) != type)
+    return getOrigin(memref).getDefiningOp<memref::AllocOp>();
+  auto number = dyn_cast_if_present<IntegerAttr>(space);
+  return !space || (number && number.getValue().isOne());
+}
+
+/// Whether the order in which threads run `op` cannot show.
+static bool commutes(memref::AtomicRMWOp op) {
+  return op.getType().isInteger() && op.use_empty() &&
+         op.getKind() != arith::AtomicRMWKind::assign;
+}
+
+static bool isKnown(Operation *op) {
+  if (isa<affine::AffineForOp, affine::AffineIfOp, affine::AffineYieldOp,
+          affine::AffineLoadOp, affine::AffineStoreOp,
+          affine::AffineVectorLoadOp, affine::AffineVectorStoreOp, scf::ForOp,
+          scf::IfOp, scf::WhileOp, scf::IndexSwitchOp, scf::ParallelOp,
+          scf::YieldOp, scf::ConditionOp, scf::ReduceOp, scf::ReduceReturnOp,
+          scf::InParallelOp, memref::LoadOp, memref::StoreOp, memref::AllocaOp,
+          memref::AtomicRMWOp, vector::LoadOp, vector::StoreOp,
+          vector::MaskedLoadOp, vector::MaskedStoreOp, vector::GatherOp,
+          vector::TransferReadOp, vector::TransferWriteOp, LLVM::UndefOp,
+          LLVM::PoisonOp>(op) ||
+      isCountedLoop(op))
+    return true;
+  return op->getNumRegions() == 0 && isMemoryEffectFree(op) &&
+         llvm::is_contained(
+             {"affine", "arith", "index", "math", "memref", "ub", "vector"},
+             op->getName().getDialectNamespace());
+}
+
+static std::optional<std::string> findOwnObstacle(Operation *op,
+                                                  Operation *loop) {
+  if (isa<CallOpInterface>(op))
+    return "is a call, which a kernel cannot make";
+  if (isa<LoopLikeOpInterface>(op) && op->hasAttr("mapping"))
+    return "is already mapped to a GPU";
+  if (isa<scf::ForallOp>(op) && op->getNumResults() > 0)
+    return "has shared outputs; bufferize it first";
+  auto atomic = dyn_cast<memref::AtomicRMWOp>(op);
+  if (isa<memref::GenericAtomicRMWOp>(op) || (atomic && !commutes(atomic)))
+    return "would give results that depend on the order of the threads";
+  if (!isKnown(op))
+    return "is not known to run on a GPU";
+
+  for (Type type : llvm::concat<Type>(op->getOperandTypes(),
+                                      op->getResultTypes()))
+    if (!isSupported(type))
+      return llvm::formatv("uses the type {0}, which a kernel cannot", type)
+          .str();
+  if (auto alloca = dyn_cast<memref::AllocaOp>(op)) {
+    MemRefType type = alloca.getType();
+    if (!type.hasStaticShape() || !type.getLayout().isIdentity() ||
+        type.getMemorySpace() ||
+        type.getNumElements() > maxPrivateBytes / getElementBytes(alloca))
+      return llvm::formatv("is not a plain buffer of at most {0} bytes",
+                           maxPrivateBytes)
+          .str();
+  } else if (llvm::any_of(op->getResultTypes(), llvm::IsaPred<MemRefType>) &&
+             !isa<ViewLikeOpInterface, memref::GetGlobalOp>(op)) {
+    return "gives a memref of unknown origin";
+  }
+
+  for (Value operand : op->getOperands()) {
+    if (!isa<MemRefType>(operand.getType()))
+      continue;
+    Value origin = getOrigin(operand);
+    if (!isReachable(operand))
+      return "uses a memref that is not in global memory";
+    if (origin.getDefiningOp<memref::AllocaOp>() && !isInside(origin, loop) &&
+        !isScalar(operand))
+      return "uses an array on the host's stack; allocate it with "
+             "'memref.alloc'";
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> nests::findObstacle(Operation *loop) {
+  std::optional<std::string> obstacle;
+  loop->walk<WalkOrder::PreOrder>([&](Operation *op) {
+    obstacle = findOwnObstacle(op, loop);
+    if (!obstacle)
+      return WalkResult::advance();
+    obstacle = describe(op) + " " + *obstacle;
+    return WalkResult::interrupt();
+  });
+  return obstacle;
+}
