@@ -2,6 +2,7 @@ add_tilecast_library(Selection
   Fusion.cpp
   GroupRanker.cpp
   KernelRanking.cpp
+  NestRanking.cpp
   Ranking.cpp
   Selection.cpp
   MLIR USES Analysis Codegen Model)

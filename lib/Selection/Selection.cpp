@@ -8,22 +8,16 @@
 #include "tilecast/Selection/Selection.h"
 
 #include "Fusion.h"
+#include "NestRanking.h"
 
-#include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
-#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "tilecast/Dialect/ConfigAttrs.h"
 
 #include <set>
 
 using namespace mlir;
 using namespace tilecast;
-
-static bool isLoopNest(Operation *op) {
-  return isa<affine::AffineForOp, affine::AffineParallelOp, scf::ParallelOp,
-             scf::ForallOp>(op);
-}
 
 /// Adds the ops under `op` that a user would expect a decision on. A loop
 /// around a linalg op is not one: it is the host's.
@@ -209,7 +203,7 @@ tilecast::selectTiles(Operation *root, const TimeModel &model,
                       const SelectionOptions &options) {
   FailureOr<std::vector<ConfiguredGroup>> given =
       findConfiguredGroups(root, model.getTarget());
-  if (failed(given))
+  if (failed(findConfiguredNests(root, model.getTarget())) || failed(given))
     return failure();
   SmallVector<Operation *> ops;
   collectOps(root, /*isInKernelOrNest=*/false, ops);
@@ -217,11 +211,15 @@ tilecast::selectTiles(Operation *root, const TimeModel &model,
   Selector selector(root, model, options);
   for (const ConfiguredGroup &group : *given)
     selector.addGiven(group);
-  selector.decide(ops);
+  selector.decide(llvm::filter_to_vector(ops, std::not_fn(isLoopNest)));
 
   std::vector<Decision> decisions;
-  for (Operation *op : ops)
-    if (std::optional<Decision> decision = selector.takeDecision(op))
+  NestMatcher nestMatcher;
+  for (Operation *op : ops) {
+    if (isLoopNest(op))
+      decisions.push_back(decideOnNest(op, nestMatcher, model, options));
+    else if (std::optional<Decision> decision = selector.takeDecision(op))
       decisions.push_back(std::move(*decision));
+  }
   return decisions;
 }

@@ -8,6 +8,7 @@
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "tilecast/Codegen/Emit.h"
+#include "tilecast/Codegen/Nest.h"
 #include "tilecast/Codegen/Tiling.h"
 #include "tilecast/Dialect/TargetResolution.h"
 #include "tilecast/Transforms/TilePasses.h"
@@ -27,6 +28,7 @@ struct ApplyTiles : tilecast::impl::ApplyTilesPassBase<ApplyTiles> {
   void getDependentDialects(DialectRegistry &registry) const override {
     Base::getDependentDialects(registry);
     plan::getGeneratedDialects(registry);
+    Nest::getDependentDialects(registry);
   }
 
   void runOnOperation() override {
@@ -39,10 +41,14 @@ struct ApplyTiles : tilecast::impl::ApplyTilesPassBase<ApplyTiles> {
     // Check every op before changing any.
     FailureOr<std::vector<ConfiguredGroup>> groups =
         findConfiguredGroups(getOperation(), *gpu);
-    if (failed(groups))
+    FailureOr<std::vector<ConfiguredNest>> nests =
+        findConfiguredNests(getOperation(), *gpu);
+    if (failed(groups) || failed(nests))
       return signalPassFailure();
 
     IRRewriter rewriter(&getContext());
+    for (const auto &[nest, config] : *nests)
+      nest.apply(rewriter, config, *gpu);
     applyTiles(rewriter, *groups, *gpu);
   }
 };

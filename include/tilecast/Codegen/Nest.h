@@ -20,6 +20,8 @@
 
 namespace tilecast {
 
+class Surroundings;
+
 namespace nests {
 struct Analysis;
 } // namespace nests
@@ -39,9 +41,6 @@ struct DetachedLaunch {
 /// or what computes its bounds and buffers, is edited.
 class Nest {
 public:
-  /// The error is no fault of the IR's: it says why `op` is declined.
-  static llvm::Expected<Nest> match(mlir::Operation *op);
-
   /// The launches that the nest is rewritten to, in program order.
   unsigned getNumLaunches() const;
   /// Where the sizes of `launch` lie in a tile: the first, and how many.
@@ -71,11 +70,33 @@ public:
   static void getDependentDialects(mlir::DialectRegistry &registry);
 
 private:
+  friend class NestMatcher;
   explicit Nest(std::shared_ptr<nests::Analysis> analysis)
       : analysis(std::move(analysis)) {}
 
   std::shared_ptr<nests::Analysis> analysis;
 };
+
+/// Finds the parallel loops of nests. It goes stale if calls change.
+class NestMatcher {
+public:
+  /// The error is no fault of the IR's: it says why `op` is declined. All ops
+  /// must be of one module.
+  llvm::Expected<Nest> match(mlir::Operation *op);
+
+private:
+  std::shared_ptr<Surroundings> surroundings;
+};
+
+struct ConfiguredNest {
+  Nest nest;
+  Config config;
+};
+
+/// Checks the `tilecast.config` of each loop nest under `root` against the nest
+/// and `target`. Fails with an error on each nest that is at fault.
+mlir::FailureOr<std::vector<ConfiguredNest>>
+findConfiguredNests(mlir::Operation *root, const Target &target);
 
 } // namespace tilecast
 

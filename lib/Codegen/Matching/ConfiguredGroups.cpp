@@ -5,6 +5,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "tilecast/Codegen/Nest.h"
 #include "tilecast/Codegen/Tiling.h"
 #include "tilecast/Dialect/ConfigAttrs.h"
 #include "tilecast/Support/Error.h"
@@ -59,6 +60,8 @@ tilecast::findConfiguredGroups(Operation *root, const Target &target) {
     // The verifier has not seen it if the dialect was loaded after parsing.
     if (!op->hasAttrOfType<ConfigAttr>(configAttrName))
       fail(op, makeError("expected a #tilecast.config"));
+    else if (isLoopNest(op))
+      return;
     else if (std::optional<int64_t> number = getConfig(op).group)
       members[{op->getBlock(), *number}].push_back(op);
     else

@@ -14,7 +14,8 @@ namespace tilecast::nests {
 
 /// A parallel loop that a launch spreads over its threads.
 struct Axis : Dimension {
-  /// No run of the loop has `upper - lower` above this. The host can compute it.
+  /// No run of the loop has `upper - lower` above this. The host can compute
+  /// it.
   Expr span;
   /// Whether a thread can run several iterations in lock step, op by op.
   bool isUniform = false;
@@ -71,8 +72,8 @@ private:
 };
 
 struct Analysis {
-  explicit Analysis(mlir::Operation *nest)
-      : nest(nest), dependences(nest, indices),
+  Analysis(mlir::Operation *nest, std::shared_ptr<Surroundings> surroundings)
+      : nest(nest), dependences(nest, indices, std::move(surroundings)),
         guesses(nest, indices, dependences.getAccesses(nest)) {}
 
   mlir::Operation *nest;

@@ -8,6 +8,7 @@
 #include "Analysis.h"
 
 #include "tilecast/Codegen/Nest.h"
+#include "tilecast/Dialect/ConfigAttrs.h"
 #include "tilecast/Support/Error.h"
 
 using namespace llvm;
@@ -58,6 +59,7 @@ static SmallVector<Sizes> enumerateBand(const Band &band, Guesses &guesses,
   SmallVector<unsigned> order = filter_to_vector(
       band.order, [&](unsigned axis) { return trips[axis] > 1; });
 
+  int64_t warp = target.warpSize;
   SmallVector<Sizes> found;
   // A block of up to `threads`, with up to `width` along the first axis. Each
   // thread runs `repeats` iterations of the first axes that allow it.
@@ -73,6 +75,8 @@ static SmallVector<Sizes> enumerateBand(const Band &band, Guesses &guesses,
                          ? std::min(width, threads)
                          : threads;
       int64_t needed = divideCeilSigned(trips[axis], own);
+      if (needed > warp && needed < most)
+        needed = divideCeilSigned(needed, warp) * warp;
       int64_t count = std::min(most, needed);
       sizes.block[axis] = count * own;
       threads /= count;
@@ -81,7 +85,6 @@ static SmallVector<Sizes> enumerateBand(const Band &band, Guesses &guesses,
       found.push_back(std::move(sizes));
   };
 
-  int64_t warp = target.warpSize;
   double perCore = iterations / static_cast<double>(target.numCores);
   if (perCore < 1024) {
     // Small blocks reach more cores.
@@ -183,4 +186,45 @@ Expected<SmallVector<Resources, 2>> Nest::check(const Config &config,
                           .moveInto(launches.emplace_back()))
       return error;
   return launches;
+}
+
+static Expected<ConfiguredNest> checkNest(mlir::Operation *op,
+                                          const Config &config,
+                                          NestMatcher &matcher,
+                                          const Target &target) {
+  mlir::WalkResult inner = op->walk([&](mlir::Operation *nested) {
+    return mlir::WalkResult(
+        success(nested == op || !nested->hasAttr(configAttrName)));
+  });
+  if (inner.wasInterrupted())
+    return makeError("an op inside it has a configuration too");
+  Expected<Nest> nest = matcher.match(op);
+  if (!nest)
+    return nest.takeError();
+  if (Error error = nest->check(config, target).takeError())
+    return error;
+  return ConfiguredNest{std::move(*nest), config};
+}
+
+FailureOr<std::vector<ConfiguredNest>>
+tilecast::findConfiguredNests(mlir::Operation *root, const Target &target) {
+  std::vector<ConfiguredNest> nests;
+  NestMatcher matcher;
+  bool hasFailed = false;
+  root->walk([&](mlir::Operation *op) {
+    auto config = op->getAttrOfType<ConfigAttr>(configAttrName);
+    if (!config || !isLoopNest(op))
+      return;
+    Expected<ConfiguredNest> nest =
+        checkNest(op, config.getValue(), matcher, target);
+    if (nest)
+      return nests.push_back(std::move(*nest));
+    mlir::emitError(op->getLoc())
+        << "cannot tile '" << op->getName()
+        << "' as configured: " << toString(nest.takeError());
+    hasFailed = true;
+  });
+  if (hasFailed)
+    return failure();
+  return nests;
 }

@@ -99,8 +99,9 @@ DenseSet<Value> nests::findVaryingValues(Value counter) {
   return varying;
 }
 
-Dependences::Dependences(Operation *nest, Indices &indices)
-    : indices(indices), surroundings(nest) {
+Dependences::Dependences(Operation *nest, Indices &indices,
+                         std::shared_ptr<Surroundings> surroundings)
+    : indices(indices), surroundings(std::move(surroundings)) {
   auto getAll = [&](ValueRange subscripts) {
     SmallVector<Expr> exprs;
     for (Value subscript : subscripts)
@@ -140,7 +141,7 @@ SmallVector<const Access *> Dependences::getAccesses(Operation *op) const {
 bool Dependences::mayAlias(Value a, Value b) {
   if (a == b)
     return true;
-  return !isScalar(a) && !isScalar(b) && !surroundings.areSeparate(a, b);
+  return !isScalar(a) && !isScalar(b) && !surroundings->areSeparate(a, b);
 }
 
 /// Whether different subscripts name different elements. Strides that are given
@@ -158,7 +159,8 @@ static bool isOneToOne(Value memref) {
       continue;
     isKnown &= ShapedType::isStatic(stride) && ShapedType::isStatic(size);
     if (ShapedType::isStatic(stride))
-      known.emplace_back(std::abs(stride), ShapedType::isStatic(size) ? size : 2);
+      known.emplace_back(std::abs(stride),
+                         ShapedType::isStatic(size) ? size : 2);
   }
   llvm::sort(known);
   uint64_t reach = 0;
@@ -264,9 +266,11 @@ bool System::isEmpty() const {
 /// Constrains the counters to the iterations in which `op` runs, by the ops
 /// around it up to and with `last`, or by all of them if that is null.
 static void addDomain(System &system, Indices &indices, Operation *op,
-                      Operation *last, function_ref<Expr(const Expr &)> rename) {
+                      Operation *last,
+                      function_ref<Expr(const Expr &)> rename) {
   for (; op != last && op->getParentOp(); op = op->getParentOp()) {
-    for (const Dimension &dimension : indices.getDimensions(op->getParentOp())) {
+    for (const Dimension &dimension :
+         indices.getDimensions(op->getParentOp())) {
       Expr counter = indices.getSymbol(dimension.counter);
       system.addNonNegative(rename(counter - dimension.lower));
       system.addNonNegative(rename(dimension.upper - 1 - counter));

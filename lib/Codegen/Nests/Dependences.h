@@ -43,7 +43,8 @@ bool isControlledBy(mlir::Operation *op,
 /// different memrefs to overlap unless the kernel contract parts them.
 class Dependences {
 public:
-  Dependences(mlir::Operation *nest, Indices &indices);
+  Dependences(mlir::Operation *nest, Indices &indices,
+              std::shared_ptr<Surroundings> surroundings);
 
   /// The accesses in `op`, in program order.
   llvm::SmallVector<const Access *> getAccesses(mlir::Operation *op) const;
@@ -56,14 +57,12 @@ public:
   /// Whether they may do so in any two iterations of one run of `loop`.
   bool mayMeet(const Access &a, const Access &b, mlir::Operation *loop);
 
-  Surroundings &getSurroundings() { return surroundings; }
-
 private:
   bool mayMeet(const Access &a, const Access &b, mlir::Operation *loop,
                mlir::Value earlierIn);
 
   Indices &indices;
-  Surroundings surroundings;
+  std::shared_ptr<Surroundings> surroundings;
   std::vector<Access> accesses;
 };
 

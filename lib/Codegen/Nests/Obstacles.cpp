@@ -8,7 +8,6 @@
 #include "Analysis.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
-#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -41,8 +40,8 @@ int64_t nests::getElementBytes(Value memref) {
 
 Type nests::getKernelType(Type type) {
   auto memref = dyn_cast<MemRefType>(type);
-  auto space =
-      dyn_cast_if_present<IntegerAttr>(memref ? memref.getMemorySpace() : nullptr);
+  auto space = dyn_cast_if_present<IntegerAttr>(memref ? memref.getMemorySpace()
+                                                       : nullptr);
   if (!space || llvm::is_contained({1, 3, 5}, space.getValue().getSExtValue()))
     return type;
   return MemRefType(MemRefType::Builder(memref).setMemorySpace({}));
@@ -61,17 +60,6 @@ static bool isSupported(Type type) {
     return !vector.isScalable() && isSupported(vector.getElementType());
   return type.isIntOrIndex() ||
          isa<Float16Type, BFloat16Type, Float32Type, Float64Type>(type);
-}
-
-static bool isReachable(Value memref) {
-  auto type = cast<MemRefType>(memref.getType());
-  Attribute space = type.getMemorySpace();
-  if (auto named = dyn_cast_if_present<gpu::AddressSpaceAttr>(space))
-    return named.getValue() == gpu::AddressSpace::Global;
-  if (getKernelType(type) != type)
-    return getOrigin(memref).getDefiningOp<memref::AllocOp>();
-  auto number = dyn_cast_if_present<IntegerAttr>(space);
-  return !space || (number && number.getValue().isOne());
 }
 
 /// Whether the order in which threads run `op` cannot show.
@@ -113,8 +101,8 @@ static std::optional<std::string> findOwnObstacle(Operation *op,
   if (!isKnown(op))
     return "is not known to run on a GPU";
 
-  for (Type type : llvm::concat<Type>(op->getOperandTypes(),
-                                      op->getResultTypes()))
+  for (Type type :
+       llvm::concat<Type>(op->getOperandTypes(), op->getResultTypes()))
     if (!isSupported(type))
       return llvm::formatv("uses the type {0}, which a kernel cannot", type)
           .str();
@@ -135,7 +123,7 @@ static std::optional<std::string> findOwnObstacle(Operation *op,
     if (!isa<MemRefType>(operand.getType()))
       continue;
     Value origin = getOrigin(operand);
-    if (!isReachable(operand))
+    if (!isReachableFromKernels(operand))
       return "uses a memref that is not in global memory";
     if (origin.getDefiningOp<memref::AllocaOp>() && !isInside(origin, loop) &&
         !isScalar(operand))

@@ -163,8 +163,8 @@ bool Partitioner::isRepeatable(Operation *op, Operation *root) {
 
 void Partitioner::split(ArrayRef<Axis> axes) {
   Block &body = axes.back().loop->getRegion(0).front();
-  SmallVector<Operation *> all = llvm::to_vector(
-      llvm::make_pointer_range(body.without_terminator()));
+  SmallVector<Operation *> all =
+      llvm::to_vector(llvm::make_pointer_range(body.without_terminator()));
   SmallVector<Operation *> work;
   for (Operation *op : all) {
     if (isRepeatable(op, axes.front().loop))
@@ -255,7 +255,8 @@ void Partitioner::visitHost(Operation *op) {
     fix(op, *reason);
     if (firstReason.empty())
       firstReason = *reason;
-    // What is already mapped, or works on tensors, is no host code to launch in.
+    // What is already mapped, or works on tensors, is no host code to launch
+    // in.
     if (op->hasAttr("mapping") ||
         (isa<scf::ForallOp>(op) && op->getNumResults() > 0))
       return;
@@ -277,16 +278,18 @@ static bool isTooDeep(Operation *op, unsigned depth) {
   return false;
 }
 
-llvm::Expected<Nest> Nest::match(Operation *op) {
+llvm::Expected<Nest> NestMatcher::match(Operation *op) {
   if (!isLoopNest(op))
     return makeError("it is not a loop nest");
   if (isTooDeep(op, 0))
     return makeError("it is nested more than {0} deep", maxDepth);
-  auto analysis = std::make_shared<Analysis>(op);
-  Operation *scope = analysis->dependences.getSurroundings().findDeviceScope(op);
-  if (scope)
+  if (!surroundings)
+    surroundings = std::make_shared<Surroundings>(op);
+  surroundings->forgetAnswers();
+  if (Operation *scope = surroundings->findDeviceScope(op))
     return makeError("it runs inside '{0}', which cannot launch a kernel",
                      scope->getName().getStringRef());
+  auto analysis = std::make_shared<Analysis>(op, surroundings);
   Partitioner partitioner(*analysis);
   partitioner.visitHost(op);
   if (analysis->bands.empty())
