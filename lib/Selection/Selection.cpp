@@ -157,12 +157,14 @@ bool Selector::isUnneededFill(Operation *op) const {
 void Selector::decide(ArrayRef<Operation *> ops) {
   // Reductions choose first, since an epilogue comes almost for free. On
   // memrefs, the first op of any chain takes the others.
-  llvm::MapVector<Operation *, FusedGroup> kernels;
+  // A kernel is filed under its last op.
+  DenseMap<Operation *, FusedGroup> kernels;
   auto addWithConsumers = [&](Operation *op) {
     if (std::optional<FusedGroup> kernel = startKernel(op)) {
       if (options.fuse)
         fuser.fuseConsumers(*kernel);
-      kernels.try_emplace(op, std::move(*kernel));
+      Operation *last = kernel->group.members.back();
+      kernels.try_emplace(last, std::move(*kernel));
     }
   };
   for (Operation *op : ops)
@@ -177,12 +179,11 @@ void Selector::decide(ArrayRef<Operation *> ops) {
     if (!isa<linalg::FillOp>(op))
       if (std::optional<FusedGroup> kernel = startKernel(op))
         kernels.try_emplace(op, std::move(*kernel));
-    if (auto *kernel = kernels.find(op);
-        kernel != kernels.end() && options.fuse)
+    if (auto kernel = kernels.find(op); kernel != kernels.end() && options.fuse)
       fuser.fuseProducers(kernel->second);
   }
   for (Operation *op : ops)
-    if (auto *kernel = kernels.find(op); kernel != kernels.end())
+    if (auto kernel = kernels.find(op); kernel != kernels.end())
       finishKernel(std::move(kernel->second));
 
   for (Operation *op : llvm::reverse(ops))

@@ -7,8 +7,10 @@
 // CHECK: #[[UNROLL:.*]] = #llvm.loop_unroll<full = true>
 
 // CHECK-LABEL: @aligned
-// CHECK-SAME: (%[[A:[^:]*]]: {{[^%]*}}, %[[B:[^:]*]]: {{[^%]*}}, %[[C:[^:]*]]:
 // CHECK: gpu.launch blocks{{.*}} = %c2{{[_0-9]*}}, {{.*}} = %c2{{[_0-9]*}}, {{.*}} threads{{.*}} = %c64
+// CHECK-DAG: %[[A:.*]] = memref.reinterpret_cast %arg0 to offset: [0], sizes: [4096], strides: [1]
+// CHECK-DAG: %[[B:.*]] = memref.reinterpret_cast %arg1
+// CHECK-DAG: %[[C:.*]] = memref.reinterpret_cast %arg2
 // CHECK: vector.load %[[A]]{{.*}} {alignment = 16 : i64}
 // CHECK: vector.load %[[B]]{{.*}} {alignment = 16 : i64}
 // CHECK: gpu.barrier
@@ -29,11 +31,12 @@ func.func @aligned(%a: !m, %b: !m, %c: !m) {
 
 // A view may start at any byte, and rows of 66 are aligned to 8 bytes only.
 // CHECK-LABEL: @less_aligned
-// CHECK: %[[A:.*]] = memref.view
-// CHECK: gpu.launch
+// CHECK: %[[VIEW:.*]] = memref.view
+// CHECK-DAG: %[[A:.*]] = memref.reinterpret_cast %[[VIEW]]
+// CHECK-DAG: %[[B:.*]] = memref.reinterpret_cast %arg1
 // CHECK-NOT: vector.load %[[A]][
 // CHECK: memref.load %[[A]][
-// CHECK: vector.load %arg1{{.*}} {alignment = 8 : i64}
+// CHECK: vector.load %[[B]]{{.*}} {alignment = 8 : i64}
 func.func @less_aligned(%bytes: memref<20000xi8>, %b: memref<64x64xf32, strided<[66, 1]>>, %c: !m,
                         %shift: index) {
   %a = memref.view %bytes[%shift][] : memref<20000xi8> to !m
@@ -43,7 +46,8 @@ func.func @less_aligned(%bytes: memref<20000xi8>, %b: memref<64x64xf32, strided<
 }
 
 // CHECK-LABEL: @promised_alignment
-// CHECK: %[[A:.*]] = memref.assume_alignment
+// CHECK: %[[ALIGNED:.*]] = memref.assume_alignment
+// CHECK: %[[A:.*]] = memref.reinterpret_cast %[[ALIGNED]]
 // CHECK: vector.load %[[A]]{{.*}} {alignment = 16 : i64}
 func.func @promised_alignment(%bytes: memref<20000xi8>, %b: !m, %c: !m, %shift: index) {
   %view = memref.view %bytes[%shift][] : memref<20000xi8> to !m
@@ -54,7 +58,8 @@ func.func @promised_alignment(%bytes: memref<20000xi8>, %b: !m, %c: !m, %shift: 
 
 // CHECK-LABEL: @fill_is_folded
 // CHECK-NOT: linalg.fill
-// CHECK-NOT: load %arg2
+// CHECK: %[[C:.*]] = memref.reinterpret_cast %arg2
+// CHECK-NOT: load %[[C]][
 // CHECK: return
 func.func @fill_is_folded(%a: !m, %b: !m, %c: !m) {
   %zero = arith.constant 0.0 : f32
@@ -65,7 +70,8 @@ func.func @fill_is_folded(%a: !m, %b: !m, %c: !m) {
 
 // CHECK-LABEL: @fill_is_seen_first
 // CHECK: linalg.fill
-// CHECK: vector.load %arg2
+// CHECK: %[[C:.*]] = memref.reinterpret_cast %arg2
+// CHECK: vector.load %[[C]][
 func.func @fill_is_seen_first(%a: !m, %b: !m, %c: !m, %copy: !m) {
   %zero = arith.constant 0.0 : f32
   linalg.fill ins(%zero : f32) outs(%c : !m)
@@ -75,10 +81,12 @@ func.func @fill_is_seen_first(%a: !m, %b: !m, %c: !m, %copy: !m) {
 }
 
 // CHECK-LABEL: @tensors
-// CHECK: %[[RESULT:.*]] = memref.alloc
 // CHECK: %[[INITIAL:.*]] = bufferization.to_buffer %arg2 read_only
-// CHECK: vector.load %[[INITIAL]]
-// CHECK: vector.store %{{.*}}, %[[RESULT]]
+// CHECK: %[[RESULT:.*]] = memref.alloc
+// CHECK-DAG: %[[FROM:.*]] = memref.reinterpret_cast %[[INITIAL]]
+// CHECK-DAG: %[[TO:.*]] = memref.reinterpret_cast %[[RESULT]]
+// CHECK: vector.load %[[FROM]]
+// CHECK: vector.store %{{.*}}, %[[TO]]
 // CHECK: bufferization.to_tensor %[[RESULT]] restrict writable
 func.func @tensors(%a: !t, %b: !t, %c: !t) -> !t {
   %r = linalg.matmul {tilecast.config = #tiles} ins(%a, %b : !t, !t) outs(%c : !t) -> !t
@@ -94,6 +102,17 @@ func.func @tensors(%a: !t, %b: !t, %c: !t) -> !t {
 func.func @tall(%a: memref<100000000x64xf32>, %b: !m, %c: memref<100000000x64xf32>) {
   linalg.matmul {tilecast.config = #tiles}
       ins(%a, %b : memref<100000000x64xf32>, !m) outs(%c : memref<100000000x64xf32>)
+  return
+}
+
+// Host code may allocate in a space of its own, which kernels see as global.
+// CHECK-LABEL: @numbered_space
+// CHECK: memref.memory_space_cast %{{.*}} : memref<64x64xf32, 2> to memref<64x64xf32>
+// CHECK: gpu.launch
+func.func @numbered_space(%a: !m) {
+  %b = memref.alloc() : memref<64x64xf32, 2>
+  linalg.copy {tilecast.config = #tilecast.config<block = [1, 128]>}
+      ins(%a : !m) outs(%b : memref<64x64xf32, 2>)
   return
 }
 

@@ -12,7 +12,7 @@ func.func @rank(%a: memref<64x64xf32>, %b: memref<64x64xf32>, %c: memref<64x64xf
 // -----
 
 func.func @stages(%a: memref<64x64xf32>, %b: memref<64x64xf32>, %c: memref<64x64xf32>) {
-  // expected-error @below {{'stages' is 3, but a matmul can have 1 or 2}}
+  // expected-error @below {{'stages' is 3, but a contraction can have at most 2}}
   linalg.matmul {tilecast.config = #tilecast.config<block = [32, 32, 8], stages = 3>}
       ins(%a, %b : memref<64x64xf32>, memref<64x64xf32>) outs(%c : memref<64x64xf32>)
   return

@@ -5,7 +5,8 @@
 
 // A caller passes an address that is not aligned, so no access promises that.
 // CHECK-LABEL: @callee
-// CHECK-NOT: vector.load %arg0{{.*}}alignment = 16
+// CHECK: %[[A:.*]] = memref.reinterpret_cast %arg0
+// CHECK-NOT: vector.load %[[A]][
 // CHECK: return
 func.func private @callee(%a: !m, %b: !m, %c: !m) {
   linalg.matmul ins(%a, %b : !m, !m) outs(%c : !m)
@@ -20,8 +21,9 @@ func.func @caller(%bytes: memref<512xi8>, %b: !m, %c: !m) {
 
 // The same for the buffer behind a tensor.
 // CHECK-LABEL: @tensor_of_view
-// CHECK: %[[A:.*]] = bufferization.to_buffer
-// CHECK-NOT: vector.load %[[A]][{{.*}}alignment = 16
+// CHECK: %[[BUFFER:.*]] = bufferization.to_buffer
+// CHECK: %[[A:.*]] = memref.reinterpret_cast %[[BUFFER]]
+// CHECK-NOT: vector.load %[[A]][
 // CHECK: return
 func.func @tensor_of_view(%bytes: memref<512xi8>, %b: tensor<8x8xf32>) -> tensor<8x8xf32> {
   %c4 = arith.constant 4 : index
