@@ -54,7 +54,7 @@ struct Access {
 
   /// Whether it moves along the first axis, but less along another.
   bool isTransposed() const {
-    return !axes.empty() && axes[0] == 0 && strides[0].second != 0;
+    return strides.size() > 1 && axes[0] == 0 && strides[0].second != 0;
   }
   /// The bytes, in whole sectors, that `getCount` steps of each axis touch.
   double countBytes(llvm::function_ref<int64_t(unsigned)> getCount,
