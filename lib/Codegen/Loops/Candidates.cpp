@@ -97,8 +97,8 @@ private:
   size_t firstConfig;
   /// The threads that the GPU holds at once.
   int64_t capacity;
-  /// The parallel axis along which neighbours share the most reads, if any do.
-  Loops reuseAxis;
+  /// Up to two parallel axes, along which neighbours share the most reads.
+  Loops reuseAxes;
   /// The largest read that could be staged, if any can.
   const Access *transposed = nullptr;
 };
@@ -134,11 +134,13 @@ void Shape::repeat(ArrayRef<unsigned> axes, int64_t limit) {
     int64_t tiles = countTiles(axis);
     int64_t factor = tiles;
     if (tiles > limit + limit / 2) {
-      // A factor that divides needs no guards.
+      // A factor that divides needs no guards, and wastes no short axis.
       factor = limit;
       while (tiles % factor != 0)
         --factor;
-      if (2 * factor <= limit)
+      bool isExact =
+          space->axes[axis].multiple % (threads[axis] * thread[axis]) == 0;
+      if (!isExact || 2 * factor <= limit || tiles > 8 * limit)
         factor = balance(tiles, limit);
     }
     thread[axis] *= factor;
@@ -164,12 +166,14 @@ Enumerator::Enumerator(const Space &space, const Target &target,
       firstConfig(configs.size()),
       capacity(target.numCores * target.maxWarpsPerCore * target.warpSize) {
   // Sharing a few bytes is not worth a candidate.
-  double most = lineBytes;
   for (unsigned axis : space.parallelAxes)
-    if (space.axes[axis].reusedBytes > most) {
-      most = space.axes[axis].reusedBytes;
-      reuseAxis = {axis};
-    }
+    if (space.axes[axis].reusedBytes > lineBytes)
+      reuseAxes.push_back(axis);
+  sort(reuseAxes, [&](unsigned a, unsigned b) {
+    return std::pair(-space.axes[a].reusedBytes, a) <
+           std::pair(-space.axes[b].reusedBytes, b);
+  });
+  reuseAxes.truncate(std::min<size_t>(reuseAxes.size(), 2));
   for (const Access &read : space.finalReads)
     if (space.reductionAxes.empty() && read.isTransposed() &&
         (!transposed || read.footprintBytes > transposed->footprintBytes))
@@ -189,8 +193,7 @@ void Enumerator::addRepeats(const Shape &shape, ArrayRef<unsigned> axes,
   for (int64_t factor : factors) {
     Shape repeated = shape;
     repeated.repeat(axes, factor);
-    if (!axes.empty() &&
-        2 * repeated.countTiles(space.parallelAxes) >= target.numCores)
+    if (2 * repeated.countTiles(space.parallelAxes) >= target.numCores)
       add(repeated.getConfig());
   }
 }
@@ -207,13 +210,17 @@ void Enumerator::addMaps(int64_t width) {
       continue;
     shape.spread(space.allAxes, threads, target.warpSize);
     add(shape.getConfig());
-    if (isNarrowed || threads == 64)
+    // Repeats do not help a large read that is not coalesced.
+    bool isScattered =
+        transposed && shape.threads[0] >= target.warpSize &&
+        2 * transposed->footprintBytes >= space.finalWrites[0].footprintBytes;
+    if (isNarrowed || threads == 64 || isScattered)
       continue;
     addRepeats(shape, space.allAxes, {2, 4});
     if (width * space.elementBytes < widestAccessBytes)
       addRepeats(shape, space.allAxes, {8});
-    if (threads <= 256)
-      addRepeats(shape, reuseAxis, {2, 4});
+    if (threads <= 256 && !reuseAxes.empty())
+      addRepeats(shape, reuseAxes.front(), {2, 4});
   }
 }
 
@@ -308,9 +315,15 @@ void Enumerator::addSweeps(const Shape &shape) {
     add(repeated.getConfig());
     if (!triesRepeats || threads > 256)
       return;
-    if (!reuseAxis.empty())
-      addRepeats(repeated, reuseAxis, {2, 4});
-    else if (steps <= 4)
+    for (unsigned axis : reuseAxes)
+      addRepeats(repeated, axis, {2, 4});
+    if (reuseAxes.size() == 2)
+      for (int64_t factor : {2, 4}) {
+        Shape square = repeated;
+        square.repeat(reuseAxes[0], factor);
+        addRepeats(square, reuseAxes[1], {2});
+      }
+    if (reuseAxes.empty() && steps <= 4)
       addRepeats(repeated, space.parallelAxes, {steps == 1 ? 4 : 2});
   };
 
@@ -392,9 +405,11 @@ void Enumerator::run() {
   // Narrower accesses make more threads, which pays while the GPU has room.
   SmallVector<int64_t, 2> widths{width};
   Shape widest(space, width);
+  bool hasRoom = widest.countTiles(space.parallelAxes) < capacity / 2 &&
+                 widest.countTiles(space.allAxes) / 64 < capacity;
+  // Windows that slide along the fastest axis are read lane by lane anyway.
   if (width > 1 && !space.axes[0].isReduction &&
-      widest.countTiles(space.parallelAxes) < capacity / 2 &&
-      widest.countTiles(space.allAxes) / 64 < capacity)
+      (hasRoom || space.axes[0].isSliding))
     widths.push_back(std::max<int64_t>(width / 4, 1));
   for (int64_t each : widths)
     space.reductionAxes.empty() ? addMaps(each) : addReductions(each);

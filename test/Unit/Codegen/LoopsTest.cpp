@@ -13,7 +13,8 @@
 using namespace llvm;
 using namespace tilecast;
 
-/// Up to here, sizes are static and bodies do not compute on indices.
+/// Up to here, operands are static and dense, and bodies do not compute on
+/// indices.
 static constexpr unsigned firstIrregularSeed = 300;
 
 namespace {
@@ -112,7 +113,7 @@ void RandomLoops::addOperand(ArrayRef<Dimension> dimensions,
         isDynamic && !isOneIn(4) ? "?x" : std::to_string(dimension.size) + "x";
   }
   std::string layout;
-  if (isOneIn(5)) {
+  if (isIrregular && isOneIn(3)) {
     SmallVector<std::string> strides;
     int64_t stride = draw({1, 1, 1, 2});
     for (const Dimension &dimension : reverse(dimensions)) {
