@@ -12,7 +12,6 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
-#include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -199,24 +198,19 @@ Value Emitter::emitArithmetic(const plan::Instruction &instruction, Type type) {
   return op->getResult(0);
 }
 
-/// The kernel has buffers where the body had tensors, and values where it had
-/// `linalg.index`.
+/// The kernel has buffers where the body had tensors.
 SmallVector<Value> Emitter::emitBodyOp(const BodyOp &body,
                                        ValueRange operands) {
-  IRMapping given;
-  given.map(body.inputs, operands);
-  IRMapping mapping = given;
+  IRMapping mapping;
+  mapping.map(body.inputs, operands);
   Operation *copy = b.clone(*body.op, mapping);
   SmallVector<Value> results = copy->getResults();
 
   IRRewriter rewriter(b.getContext());
-  body.op->walk([&](Operation *original) {
-    Operation *op = mapping.lookup(original);
+  copy->walk([&](Operation *op) {
     rewriter.setInsertionPoint(op);
     Value replacement;
-    if (isa<linalg::IndexOp>(op))
-      replacement = given.lookup(original->getResult(0));
-    else if (isa<tensor::ExtractOp>(op))
+    if (isa<tensor::ExtractOp>(op))
       replacement =
           memref::LoadOp::create(rewriter, op->getLoc(), op->getOperand(0),
                                  op->getOperands().drop_front());

@@ -19,14 +19,13 @@ func.func @concatenate(%a: tensor<4x21xf32>, %b: tensor<5x21xf32>) -> !t {
       outs(%empty : !t) {
   ^bb0(%unused: f32):
     %i = linalg.index 0 : index
+    %j = linalg.index 1 : index
     %rows = tensor.dim %a, %c0 : tensor<4x21xf32>
     %isFirst = arith.cmpi ult, %i, %rows : index
     %x = scf.if %isFirst -> f32 {
-      %j = linalg.index 1 : index
       %y = tensor.extract %a[%i, %j] : tensor<4x21xf32>
       scf.yield %y : f32
     } else {
-      %j = linalg.index 1 : index
       %k = arith.subi %i, %rows : index
       %y = tensor.extract %b[%k, %j] : tensor<5x21xf32>
       scf.yield %y : f32

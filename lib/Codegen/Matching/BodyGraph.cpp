@@ -101,8 +101,6 @@ std::shared_ptr<const BodyOp> BodyGraph::getBodyOp(Operation *op) {
     for (Value operand : nested->getOperands())
       if (!op->isAncestor(operand.getParentRegion()->getParentOp()))
         inputs.insert(operand);
-    if (isa<linalg::IndexOp>(nested))
-      inputs.insert(nested->getResult(0));
     auto costed = dyn_cast<CostOpInterface>(nested);
     if (costed && failed(costed.describeCost(collector)))
       collector.addWork({});
@@ -133,13 +131,14 @@ NodeId BodyGraph::lookup(Value value, const Nodes &nodes) {
 
 void BodyGraph::addOps(Block &body, ArrayRef<Operation *> skipped,
                        ArrayRef<Expr> point, Nodes &nodes) {
-  body.walk([&](linalg::IndexOp index) {
-    nodes[index] = problem.addNode(
-        {Kind::Index, index.getType(), {}, {}, {0, point[index.getDim()]}});
-  });
   for (Operation &op : body.without_terminator()) {
-    if (isa<linalg::IndexOp>(op) || llvm::is_contained(skipped, &op))
+    if (llvm::is_contained(skipped, &op))
       continue;
+    if (auto index = dyn_cast<linalg::IndexOp>(op)) {
+      nodes[index] = problem.addNode(
+          {Kind::Index, index.getType(), {}, {}, {0, point[index.getDim()]}});
+      continue;
+    }
     if (auto constant = dyn_cast<arith::ConstantOp>(op);
         constant && constant.getType().isSignlessIntOrIndexOrFloat()) {
       nodes[constant] = addConstant(constant.getValue(), constant.getType());
