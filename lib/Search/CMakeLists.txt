@@ -1,4 +1,5 @@
 add_tilecast_library(Search
+  Buckets.cpp
   Config.cpp
   Constraints.cpp
   Limits.cpp

@@ -1,1 +1,1 @@
-add_tilecast_unittest(Search ConfigTest.cpp ConstraintsTest.cpp USES Search)
+add_tilecast_unittest(Search BucketsTest.cpp ConfigTest.cpp ConstraintsTest.cpp USES Search)
