@@ -181,7 +181,7 @@ Enumerator::Enumerator(const Space &space, const Target &target,
 }
 
 void Enumerator::add(Config config) {
-  if (transposed && !config.stages)
+  if ((transposed || space.sweeps.size() > 1) && !config.stages)
     config.stages = 0;
   if (!is_contained(drop_begin(configs, firstConfig), config))
     configs.push_back(std::move(config));
@@ -239,13 +239,19 @@ void Enumerator::addTransposes(const Access &read) {
                  target.warpSize);
     return shape;
   };
+  // Rows of the result that start within a sector share it with another block,
+  // so their runs should be longer.
+  SmallVector<int64_t, 3> runs{lineBytes, 2 * lineBytes};
+  if (width * space.elementBytes < widestAccessBytes)
+    runs = {2 * lineBytes, 4 * lineBytes, 8 * lineBytes};
+  int64_t leastRowBytes = rowWidth > 1 ? lineBytes / 2 : target.sectorBytes;
   for (int64_t threads : {128, 256}) {
     // A thread can transpose a square of vectors in its registers.
     for (int64_t runBytes : {lineBytes / 2, lineBytes})
       if (rowWidth > 1 && width * rowWidth <= maxResidentPoints)
         add(getShape(threads, runBytes, rowWidth).getConfig());
 
-    for (int64_t runBytes : {lineBytes, 2 * lineBytes})
+    for (int64_t runBytes : runs)
       for (int64_t rows : {1, 2, 4, 8, 16}) {
         Shape shape = getShape(threads, runBytes, rows);
         int64_t rowLength = shape.threads[rowAxis] * shape.thread[rowAxis];
@@ -255,7 +261,7 @@ void Enumerator::addTransposes(const Access &read) {
             shape.threads[0] * rowWidth * read.elementBytes > lineBytes;
         if (hasConflicts || rows * width > maxResidentPoints ||
             (rowLength < rowExtent &&
-             rowLength * read.elementBytes < lineBytes / 2) ||
+             rowLength * read.elementBytes < leastRowBytes) ||
             (!isNarrow && rowLength * read.elementBytes > 4 * lineBytes))
           continue;
         Config config = shape.getConfig();
@@ -327,22 +333,28 @@ void Enumerator::addSweeps(const Shape &shape) {
       addRepeats(repeated, space.parallelAxes, {steps == 1 ? 4 : 2});
   };
 
-  if (space.sweeps.size() > 1) {
-    bool isStatic =
-        all_of(axes, [&](unsigned axis) { return space.axes[axis].isStatic; });
-    int64_t points = steps * (space.axes[0].isReduction ? shape.thread[0] : 1);
-    if (isStatic && steps * shape.thread[0] <= maxResidentPoints)
+  bool isWide = shape.thread[0] * space.elementBytes >= widestAccessBytes;
+  auto isStatic = [&](unsigned axis) { return space.axes[axis].isStatic; };
+  if (space.sweeps.size() > 1 && !space.isOrdered && all_of(axes, isStatic)) {
+    int64_t points = steps * shape.thread[0];
+    if (points <= maxResidentPoints)
       addWith(steps, /*triesRepeats=*/points <= 8);
-    if (isStatic && (points <= maxResidentPoints / 2 ||
-                     (space.axes[0].isReduction && !space.isOrdered &&
-                      shape.countTiles(0) > 8 && threads < 512)))
-      if (steps * shape.thread[0] <= maxResidentPoints ||
-          space.axes[0].isReduction)
-        return;
+    // Rows leave the registers only when they are too long for a large block.
+    if (points <= maxResidentPoints / 2 ||
+        (space.axes[0].isReduction && threads < 512))
+      return;
+    if (points * threads * space.elementBytes < target.maxSharedBytesPerBlock)
+      for (int64_t loads : {4, 8}) {
+        Shape repeated = shape;
+        repeated.repeat(axes, isWide ? loads : 2 * loads);
+        Config config = repeated.getConfig();
+        config.stages = 1;
+        add(std::move(config));
+      }
   }
   if (space.isSplittable() && steps >= 256 && 2 * blocks < target.numCores)
     return;
-  bool isWide = shape.thread[0] * space.elementBytes >= widestAccessBytes;
+  // A window of 3 by 3 is worth loading at once.
   if (isWide && steps != 9)
     addWith(4, /*triesRepeats=*/true);
   if (!isWide || steps >= 8)

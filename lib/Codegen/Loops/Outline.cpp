@@ -13,7 +13,8 @@ using namespace tilecast::loops;
 
 /// For addresses and counters.
 static constexpr int64_t overheadRegisters = 16;
-/// The compiler need not have more of a sweep's loads in flight than fill these.
+/// The compiler need not have more of a sweep's loads in flight than fill
+/// these.
 static constexpr int64_t maxStreamingRegisters = 16;
 static constexpr int64_t registerBytes = 4;
 
@@ -55,8 +56,8 @@ void Outliner::addTraffic(const Access &access, bool isFirstTouch) {
   auto getCovered = [&](unsigned axis) {
     const AxisTile &tile = schedule.tiles[axis];
     int64_t extent = space.axes[axis].extent;
-    return divideCeilSigned(
-        extent, space.axes[axis].isReduction ? tile.parts : tile.count);
+    return divideCeilSigned(extent, space.axes[axis].isReduction ? tile.parts
+                                                                 : tile.count);
   };
   outline.blockBytes += access.countBytes(getCovered, target.sectorBytes);
   if (isFirstTouch)
@@ -80,8 +81,8 @@ int64_t Outliner::addStaging(const Access &read, const Staging &staging) {
   int64_t accesses = copies + points / width;
   outline.globalAccesses += static_cast<double>(copies);
   outline.sharedAccesses += static_cast<double>(accesses);
-  outline.sharedBytes += static_cast<double>(
-      (copies * staging.width + points) * read.elementBytes);
+  outline.sharedBytes += static_cast<double>((copies * staging.width + points) *
+                                             read.elementBytes);
   addTraffic(read);
   return countRegisters(read, width);
 }
@@ -118,7 +119,12 @@ int64_t Outliner::addSweeps() {
     bool waits = false;
     for (const Access &read : sweep.reads) {
       bool isFirstTouch = !is_contained(seen, read.node);
-      if (!isFirstTouch && schedule.isResident)
+      const Stash *stash = schedule.getStash(read.node);
+      if (stash) {
+        outline.sharedAccesses += points / static_cast<double>(stash->width);
+        outline.sharedBytes += points * static_cast<double>(read.elementBytes);
+      }
+      if (!isFirstTouch && (schedule.isResident || stash))
         continue;
       waits = true;
       int64_t registers = addAccess(read, steps, isFirstTouch);

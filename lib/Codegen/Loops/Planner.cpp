@@ -77,9 +77,10 @@ private:
   Values start(const Sweep &sweep);
   void fold(const Sweep &sweep, const Coordinates &point, Values &sums);
   void reduce(const Sweep &sweep, const Coordinates &point, Values &sums);
-  Values runTile(const Sweep &sweep, Values sums);
+  void loadSwept(const Access &read, const Expr &step);
+  Values runTile(const Sweep &sweep, const Expr &step, Values sums);
   Values runSteps(const Sweep &sweep, ArrayRef<unsigned> axes,
-                  const Values &sums);
+                  const Expr &outerStep, const Values &sums);
   void addInitialValues(const Sweep &sweep, ArrayRef<Coordinates> points);
   void runSweep(const Sweep &sweep);
 
@@ -303,52 +304,81 @@ static NodeIds getReusedNodes(const Space &space, const Sweep &sweep) {
   return isHarmless ? reused : NodeIds();
 }
 
-Values Planner::runTile(const Sweep &sweep, Values sums) {
+/// `step` numbers the block's tiles along all the reduction axes, if those are
+/// static.
+void Planner::loadSwept(const Access &read, const Expr &step) {
+  const Values &values = held[read.node].values;
+  bool isFirst = values.empty();
+  const Stash *stash = schedule.getStash(read.node);
+  if (isFirst || (!stash && !schedule.isResident))
+    load(read);
+  if (!stash)
+    return;
+  unsigned buffer = builder.addSharedBuffer(problem.nodes[read.node].type,
+                                            stash->size, stash->startBytes);
+  Expr start = step * (static_cast<int64_t>(values.size()) * schedule.threads) +
+               builder.getThreadId() * stash->width;
+  auto locate = [&](size_t index) -> Address {
+    return {buffer, start + static_cast<int64_t>(index) * schedule.threads};
+  };
+  if (!isFirst)
+    return load(read, stash->width, {}, /*isGuarded=*/false,
+                [&](const Coordinates &point) {
+                  return locate(tile.getIndex(read.axes, point));
+                });
+  for (size_t index = 0; index < values.size(); index += stash->width)
+    builder.store(
+        builder.concatenate(ArrayRef(values).slice(index, stash->width)),
+        locate(index));
+}
+
+Values Planner::runTile(const Sweep &sweep, const Expr &step, Values sums) {
   for (const Access &read : sweep.reads)
-    if (!schedule.isResident || held[read.node].values.empty())
-      load(read);
+    loadSwept(read, step);
   NodeIds reused = schedule.isResident && !space.isOrdered
                        ? getReusedNodes(space, sweep)
                        : NodeIds();
-  tile.forEachCell(space.allAxes, [&](const Bounds &bounds,
-                                      ArrayRef<Coordinates> points) {
-    // The builder remembers only what is computed outside the guard.
-    if (!bounds.empty() && !reused.empty())
-      for (const Coordinates &point : points)
-        evaluate(reused, point);
+  tile.forEachCell(
+      space.allAxes, [&](const Bounds &bounds, ArrayRef<Coordinates> points) {
+        // The builder remembers only what is computed outside the guard.
+        if (!bounds.empty() && !reused.empty())
+          for (const Coordinates &point : points)
+            evaluate(reused, point);
 
-    SmallVector<size_t> changed;
-    for (const Coordinates &point : points)
-      for (size_t index = tile.getIndex(space.parallelAxes, point);
-           index < sums.size(); index += numResults)
-        changed.push_back(index);
-    sort(changed);
-    changed.erase(unique(changed), changed.end());
-    auto getChanged = [&] {
-      return map_to_vector<4>(changed,
-                              [&](size_t index) { return sums[index]; });
-    };
-    Values next = builder.guard(bounds, getChanged(), [&] {
-      for (const Coordinates &point : points)
-        space.isOrdered && !sums.empty() ? fold(sweep, point, sums)
-                                         : reduce(sweep, point, sums);
-      store(sweep.writes, points);
-      return getChanged();
-    });
-    for (auto [index, value] : zip_equal(changed, next))
-      sums[index] = value;
-  });
+        SmallVector<size_t> changed;
+        for (const Coordinates &point : points)
+          for (size_t index = tile.getIndex(space.parallelAxes, point);
+               index < sums.size(); index += numResults)
+            changed.push_back(index);
+        sort(changed);
+        changed.erase(unique(changed), changed.end());
+        auto getChanged = [&] {
+          return map_to_vector<4>(changed,
+                                  [&](size_t index) { return sums[index]; });
+        };
+        Values next = builder.guard(bounds, getChanged(), [&] {
+          for (const Coordinates &point : points)
+            space.isOrdered && !sums.empty() ? fold(sweep, point, sums)
+                                             : reduce(sweep, point, sums);
+          store(sweep.writes, points);
+          return getChanged();
+        });
+        for (auto [index, value] : zip_equal(changed, next))
+          sums[index] = value;
+      });
   return sums;
 }
 
 Values Planner::runSteps(const Sweep &sweep, ArrayRef<unsigned> axes,
-                         const Values &sums) {
+                         const Expr &outerStep, const Values &sums) {
   if (axes.empty())
-    return runTile(sweep, sums);
+    return runTile(sweep, outerStep, sums);
+  Expr firstStep = outerStep * schedule.tiles[axes.back()].count;
   return builder.loop(countTiles(space, schedule, axes.back()), sums,
                       [&](const Expr &step, const Values &carried) {
                         tile.moveTo(axes.back(), step);
-                        return runSteps(sweep, axes.drop_back(), carried);
+                        return runSteps(sweep, axes.drop_back(),
+                                        firstStep + step, carried);
                       });
 }
 
@@ -366,7 +396,9 @@ void Planner::addInitialValues(const Sweep &sweep,
 
 void Planner::runSweep(const Sweep &sweep) {
   Values initial = start(sweep);
-  auto runAll = [&] { return runSteps(sweep, space.reductionAxes, initial); };
+  auto runAll = [&] {
+    return runSteps(sweep, space.reductionAxes, 0, initial);
+  };
   // What a later sweep reuses cannot be defined under a guard.
   Values sums = schedule.isResident && space.sweeps.size() > 1
                     ? runAll()
@@ -418,7 +450,7 @@ void Planner::storeParts(ArrayRef<Coordinates> points) {
     if (!space.parallelAxes.empty())
       for (int64_t limit :
            {width = getMaxWidth(problem.nodes[id].type), schedule.vector,
-            schedule.tiles[axis].strip, space.axes[axis].multiple})
+           schedule.tiles[axis].strip, space.axes[axis].multiple})
         width = std::gcd(width, limit);
     store(secondPass->getPartial(position, tile.getPart()), axis, width, points,
           [&](const Coordinates &point) { return getLeaf(id, point); });

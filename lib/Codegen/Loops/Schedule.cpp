@@ -43,6 +43,12 @@ const Staging *Schedule::getStaging(unsigned read) const {
   return found == stagings.end() ? nullptr : found;
 }
 
+const Stash *Schedule::getStash(NodeId read) const {
+  const Stash *found =
+      find_if(stashes, [&](const Stash &stash) { return stash.read == read; });
+  return found == stashes.end() ? nullptr : found;
+}
+
 //===----------------------------------------------------------------------===//
 // Threads
 //===----------------------------------------------------------------------===//
@@ -147,9 +153,10 @@ static Error splitReductions(const Space &space, const Config &config,
     return divideCeilSigned(space.axes[axis].extent,
                             schedule.tiles[axis].block);
   };
-  unsigned axis = *max_element(space.reductionAxes, [&](unsigned a, unsigned b) {
-    return getSteps(a) < getSteps(b);
-  });
+  unsigned axis =
+      *max_element(space.reductionAxes, [&](unsigned a, unsigned b) {
+        return getSteps(a) < getSteps(b);
+      });
   schedule.parts = schedule.tiles[axis].parts =
       space.axes[axis].isStatic ? std::min(split, getSteps(axis)) : split;
   schedule.usesAtomics = schedule.parts > 1 && config.atomics == 1;
@@ -162,6 +169,13 @@ static void cutAxes(const Space &space, Schedule &schedule) {
     tile.strip =
         isWhole ? tile.thread
                 : std::gcd(tile.thread, std::min(axis.width, schedule.vector));
+    // A thread drops the points that are past the end for every lane.
+    if (axis.isStatic && tile.lanes * tile.thread > axis.extent) {
+      tile.strip = std::min(tile.strip, axis.extent);
+      tile.thread =
+          tile.strip * divideCeilSigned(axis.extent, tile.lanes * tile.strip);
+      tile.block = tile.thread * tile.getThreads();
+    }
     int64_t step = tile.block * tile.parts;
     tile.count = divideCeilSigned(axis.extent, step);
     tile.isRagged = axis.multiple % step != 0;
@@ -176,9 +190,11 @@ static void cutAxes(const Space &space, Schedule &schedule) {
 // Shared memory
 //===----------------------------------------------------------------------===//
 
-static void allocateShared(Schedule &schedule, int64_t bytes) {
-  schedule.sharedBytes =
-      alignTo(schedule.sharedBytes, sharedAlignment) + bytes;
+/// Returns where the bytes start.
+static int64_t allocateShared(Schedule &schedule, int64_t bytes) {
+  int64_t start = alignTo(schedule.sharedBytes, sharedAlignment);
+  schedule.sharedBytes = start + bytes;
+  return start;
 }
 
 static void arrangeExchanges(const Space &space, const Target &target,
@@ -232,9 +248,28 @@ static void stageTransposedReads(const Space &space, Schedule &schedule) {
     int64_t groupElements = first.strip * rowLength;
     staging.groupSize = slot * (divideCeilSigned(groupElements, slot) | 1);
     staging.size = elements / groupElements * staging.groupSize;
-    staging.startBytes = alignTo(schedule.sharedBytes, sharedAlignment);
-    allocateShared(schedule, staging.size * read.elementBytes);
+    staging.startBytes =
+        allocateShared(schedule, staging.size * read.elementBytes);
   }
+}
+
+/// A read that results have in common is left to the caches.
+static void stashRereads(const Space &space, Schedule &schedule) {
+  int64_t size = schedule.threads * schedule.countPoints(space.allAxes);
+  for (unsigned axis : space.reductionAxes) {
+    if (!space.axes[axis].isStatic)
+      return;
+    size = multiply(size, schedule.tiles[axis].count);
+  }
+  NodeIds seen;
+  for (const Sweep &sweep : space.sweeps)
+    for (const Access &read : sweep.reads) {
+      seen.push_back(read.node);
+      if (count(seen, read.node) == 2 && read.axes == space.allAxes)
+        schedule.stashes.push_back(
+            {read.node, read.vectorAxis == 0 ? schedule.getWidth(read) : 1,
+             size, allocateShared(schedule, size * read.elementBytes)});
+    }
 }
 
 Expected<Schedule> loops::computeSchedule(const Space &space,
@@ -254,5 +289,7 @@ Expected<Schedule> loops::computeSchedule(const Space &space,
   arrangeExchanges(space, target, schedule);
   if (stages == 1 && space.reductionAxes.empty() && space.sweeps.empty())
     stageTransposedReads(space, schedule);
+  if (stages == 1 && !schedule.isResident)
+    stashRereads(space, schedule);
   return schedule;
 }

@@ -64,9 +64,20 @@ struct Staging {
   int64_t startBytes = 0;
 };
 
+/// A read that several sweeps need, and that is too long for registers. Each
+/// thread keeps its own points in shared memory, so none waits for another.
+struct Stash {
+  NodeId read = 0;
+  /// The elements in one access, and in all.
+  int64_t width = 1;
+  int64_t size = 1;
+  int64_t startBytes = 0;
+};
+
 struct Schedule {
   llvm::SmallVector<AxisTile, 4> tiles;
   llvm::SmallVector<Staging, 1> stagings;
+  llvm::SmallVector<Stash, 0> stashes;
   /// The most elements in an access to global memory.
   int64_t vector = 1;
   int64_t threads = 1;
@@ -99,6 +110,8 @@ struct Schedule {
   }
   /// Null if that one of the final reads goes straight to registers.
   const Staging *getStaging(unsigned read) const;
+  /// Null if each sweep loads that `Read` from global memory.
+  const Stash *getStash(NodeId read) const;
   /// The elements of shared memory in which groups exchange one reduction.
   int64_t getExchangeSize(const Space &space) const {
     return countPoints(space.parallelAxes) * threads / shuffledThreads;
@@ -110,9 +123,8 @@ inline constexpr int64_t sharedAlignment = 16;
 
 /// The error says why `config` does not suit `space`. The target's limits are
 /// left to the caller.
-llvm::Expected<Schedule> computeSchedule(const Space &space,
-                                         const Config &config,
-                                         const Target &target);
+llvm::Expected<Schedule>
+computeSchedule(const Space &space, const Config &config, const Target &target);
 
 /// That of the first launch, if the reductions are split.
 Outline computeOutline(const Space &space, const Schedule &schedule,
