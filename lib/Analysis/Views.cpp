@@ -185,11 +185,26 @@ unsigned Facts::addBuffer(cost::Buffer buffer) {
   return buffers.size() - 1;
 }
 
+/// The elements from the first to the last, if sizes and strides are constant.
+static std::optional<Expr> getConstantSpan(const View &view) {
+  if (view.strides.size() != view.sizes.size())
+    return std::nullopt;
+  Expr span = 1;
+  for (auto [size, stride] : llvm::zip(view.sizes, view.strides)) {
+    if (size.getInt64() < 1 || stride.getInt64() < 0)
+      return std::nullopt;
+    span += (size - 1) * stride;
+  }
+  return span;
+}
+
 static std::optional<Expr> getSizeBytes(Value value, const View &view) {
   auto memref = dyn_cast<MemRefType>(value.getType());
   if (!memref || getElementBytes(value).isZero())
     return std::nullopt;
   Expr bytes = getElementBytes(value);
+  if (std::optional<Expr> span = getConstantSpan(view))
+    return sym::ceilDiv(bytes * *span, 1);
   for (const Expr &size : view.sizes)
     bytes *= size;
   if (hasData(bytes))
