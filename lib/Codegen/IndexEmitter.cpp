@@ -34,6 +34,14 @@ void IndexEmitter::bindParameters(ArrayRef<cost::Parameter> parameters,
   }
 }
 
+template <typename OpT>
+static Value emitNarrow(ImplicitLocOpBuilder &b, Value lhs, int64_t rhs) {
+  Type word = b.getI32Type();
+  Value narrow = arith::IndexCastUIOp::create(b, word, lhs);
+  narrow = OpT::create(b, narrow, arith::ConstantIntOp::create(b, word, rhs));
+  return arith::IndexCastUIOp::create(b, b.getIndexType(), narrow);
+}
+
 Value IndexEmitter::emit(const IndexProgram::Op &op) {
   using Kind = IndexProgram::Kind;
   if (op.kind == Kind::Constant)
@@ -49,6 +57,10 @@ Value IndexEmitter::emit(const IndexProgram::Op &op) {
     return arith::DivUIOp::create(b, lhs, rhs);
   case Kind::UnsignedRem:
     return arith::RemUIOp::create(b, lhs, rhs);
+  case Kind::NarrowDiv:
+    return emitNarrow<arith::DivUIOp>(b, lhs, program.getOps()[op.b].constant);
+  case Kind::NarrowRem:
+    return emitNarrow<arith::RemUIOp>(b, lhs, program.getOps()[op.b].constant);
   case Kind::FloorDiv:
     return arith::FloorDivSIOp::create(b, lhs, rhs);
   case Kind::Min:

@@ -51,17 +51,25 @@ Id IndexProgram::lowerFunction(const sym::Atom &atom) {
   }
   Id a = lower(operands[0]);
   Id b = lower(operands[1]);
-  bool isUnsigned = operands[0].getRange().isAtLeast(0);
+  sym::Range range = operands[0].getRange();
+  bool isUnsigned = range.isAtLeast(0);
+  // LLVM narrows a division by itself, except of a loop's counter.
+  bool isNarrow = ops[a].depth > 0 && range.isWithin({0, INT32_MAX}) &&
+                  ops[b].kind == Kind::Constant &&
+                  llvm::isUInt<31>(ops[b].constant) &&
+                  !llvm::isPowerOf2_64(ops[b].constant);
   switch (atom.getKind()) {
   case sym::AtomKind::Min:
     return getBinary(Kind::Min, a, b);
   case sym::AtomKind::Max:
     return getBinary(Kind::Max, a, b);
   case sym::AtomKind::FloorDiv:
+    if (isNarrow)
+      return getBinary(Kind::NarrowDiv, a, b);
     return getBinary(isUnsigned ? Kind::UnsignedDiv : Kind::FloorDiv, a, b);
   case sym::AtomKind::Mod: {
     if (isUnsigned)
-      return getBinary(Kind::UnsignedRem, a, b);
+      return getBinary(isNarrow ? Kind::NarrowRem : Kind::UnsignedRem, a, b);
     Id quotient = getBinary(Kind::FloorDiv, a, b);
     return getBinary(Kind::Add, a,
                      getBinary(Kind::Mul, quotient, lower(-operands[1])));
@@ -81,14 +89,19 @@ Id IndexProgram::lowerTerms(const Expr &expr) {
       product = getBinary(Kind::Mul, product, getConstant(coefficient));
     terms.push_back(product);
   }
-  // Adding the outer terms first keeps their sum out of the loops.
+  // Adding the outer terms first keeps their sum out of the loops. Each loop's
+  // terms are summed apart, since many addresses share that sum.
   llvm::sort(terms, [&](Id a, Id b) {
     return std::pair(ops[a].depth, a) < std::pair(ops[b].depth, b);
   });
-  Id sum = terms.front();
-  for (Id term : llvm::drop_begin(terms))
-    sum = getBinary(Kind::Add, sum, term);
-  return sum;
+  std::optional<Id> sum;
+  for (const Id *term = terms.begin(); term != terms.end();) {
+    Id ofLoop = *term++;
+    while (term != terms.end() && ops[*term].depth == ops[ofLoop].depth)
+      ofLoop = getBinary(Kind::Add, ofLoop, *term++);
+    sum = sum ? getBinary(Kind::Add, *sum, ofLoop) : ofLoop;
+  }
+  return *sum;
 }
 
 Id IndexProgram::lower(const Expr &expr) {

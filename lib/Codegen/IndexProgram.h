@@ -29,6 +29,9 @@ public:
     Mul,
     UnsignedDiv,
     UnsignedRem,
+    /// The same in 32 bits, by a constant.
+    NarrowDiv,
+    NarrowRem,
     FloorDiv,
     Min,
     Max,

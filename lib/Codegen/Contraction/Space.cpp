@@ -166,7 +166,9 @@ bool Space::isUsefulThreadTile(const BlockTile &block, int64_t m,
                                int64_t n) const {
   int64_t area = m * n;
   int64_t mostArea = maxSumBytes / contraction.sumBytes;
-  if (area > mostArea || area > std::max<int64_t>(block.getArea() / 8, 4))
+  // A share of a sum is too short to repay the largest.
+  if (area > mostArea || (block.split > 1 && area == mostArea) ||
+      area > std::max<int64_t>(block.getArea() / 8, 4))
     return false;
   if (block.isNarrow())
     return block.m < block.n ? m == block.m && n <= 8 : n == block.n && m <= 8;
