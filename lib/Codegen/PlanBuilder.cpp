@@ -18,6 +18,20 @@ using llvm::function_ref;
 static constexpr int64_t maxUnrolledInstructions = 4096;
 static constexpr unsigned shuffleBits = 32;
 
+/// A vector would grow by copying, blocks and all, since a statement's move
+/// constructor is not `noexcept`.
+template <typename T>
+static void push(Block &block, T statement) {
+  std::vector<Statement> &statements = block.statements;
+  if (statements.size() == statements.capacity()) {
+    std::vector<Statement> grown;
+    grown.reserve(std::max<size_t>(4 * statements.size(), 2));
+    llvm::move(statements, std::back_inserter(grown));
+    statements = std::move(grown);
+  }
+  statements.emplace_back(std::move(statement));
+}
+
 Builder::Builder(Plan &plan, const Problem &problem, const Target &target,
                  const std::array<Expr, 3> &grid, int64_t threads)
     : plan(plan), problem(problem), block(&plan.body),
@@ -63,8 +77,7 @@ ValueId Builder::load(Address address, unsigned width) {
 }
 
 void Builder::store(ValueId value, Address address) {
-  block->statements.emplace_back(
-      Instruction{Opcode::Store, {value}, {}, std::move(address)});
+  push(*block, Instruction{Opcode::Store, {value}, {}, std::move(address)});
 }
 
 void Builder::atomic(Arithmetic combiner, ValueId scalar, Address address) {
@@ -92,7 +105,7 @@ Values Builder::addValuesLike(const Values &values) {
 ValueId Builder::append(Instruction instruction, ValueType resultType) {
   ValueId result = addValue(resultType);
   instruction.results = {result};
-  block->statements.emplace_back(std::move(instruction));
+  push(*block, std::move(instruction));
   return result;
 }
 
@@ -199,9 +212,7 @@ ValueId Builder::shuffleXor(ValueId scalar, unsigned mask) {
   return convert(Arithmetic::Bitcast, value, type);
 }
 
-void Builder::barrier() {
-  block->statements.emplace_back(Instruction{Opcode::Barrier});
-}
+void Builder::barrier() { push(*block, Instruction{Opcode::Barrier}); }
 
 //===----------------------------------------------------------------------===//
 // The problem's graph
@@ -230,7 +241,7 @@ ValueId Builder::evaluate(const Node &node, const Values &operands) {
   instruction.body = node.body;
   for (mlir::Type type : node.body->op->getResultTypes())
     instruction.results.push_back(addValue({type}));
-  block->statements.emplace_back(std::move(instruction));
+  push(*block, std::move(instruction));
   return entry->second + node.position;
 }
 
@@ -282,7 +293,7 @@ Values Builder::loop(const Expr &count, const Values &initial, LoopBody body) {
   loop.arguments = addValuesLike(initial);
   loop.body = buildBlock([&] { return body(loop.index, loop.arguments); });
   Values results = loop.results = addValuesLike(initial);
-  block->statements.emplace_back(std::move(loop));
+  push(*block, std::move(loop));
   return results;
 }
 
@@ -312,7 +323,7 @@ Values Builder::buildGuard(ArrayRef<Bound> bounds, function_ref<Values()> body,
   if (!mayRun)
     return guard.fallbacks;
   Values results = guard.results = addValuesLike(guard.body.yields);
-  block->statements.emplace_back(std::move(guard));
+  push(*block, std::move(guard));
   return results;
 }
 

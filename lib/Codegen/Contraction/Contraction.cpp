@@ -63,8 +63,8 @@ static NodeId skipWidening(const Problem &problem, NodeId id) {
   const Node &node = problem.nodes[id];
   bool isCast = false;
   if (node.kind == Node::Kind::Arithmetic)
-    isCast = is_contained({Arithmetic::ExtF, Arithmetic::ExtUI},
-                          node.arithmetic);
+    isCast =
+        is_contained({Arithmetic::ExtF, Arithmetic::ExtUI}, node.arithmetic);
   else if (node.kind == Node::Kind::Body)
     isCast = isa<ExtFOp, ExtSIOp, ExtUIOp, SIToFPOp, UIToFPOp>(node.body->op);
   if (!isCast)
@@ -72,8 +72,8 @@ static NodeId skipWidening(const Problem &problem, NodeId id) {
   NodeId source = skipWidening(problem, node.operands.front());
   mlir::Type type = problem.nodes[source].type;
   // Some 8-bit floats lack the zeros that tiles are padded with.
-  bool isPlain = getMaxWidth(type) > 1 &&
-                 (type.isInteger() || getStorageBytes(type) > 1);
+  bool isPlain =
+      getMaxWidth(type) > 1 && (type.isInteger() || getStorageBytes(type) > 1);
   return problem.nodes[source].kind == Node::Kind::Read && isPlain &&
                  getStorageBytes(type) < getStorageBytes(node.type)
              ? source
@@ -224,6 +224,9 @@ Access AccessFinder::getAccess(NodeId node, const Element &before,
   for (unsigned dimension : {M, N, K}) {
     Walk &walk = access.walks[dimension];
     walk = getWalk(before, contraction.classes[dimension]);
+    if (std::optional<Expr> stride =
+            contraction.problem.getStride(after.offset, dimension))
+      walk.stride = stride->getInt64();
     if (walk.strideBytes == 1)
       walk.width = contraction.problem.getAccessWidth(after, dimension);
     walk.strideBytes *= static_cast<double>(access.elementBytes);
@@ -264,7 +267,8 @@ void AccessFinder::describeFactor(unsigned side) const {
 void AccessFinder::describeEpilogue() const {
   Epilogue &epilogue = contraction.epilogue;
   NodeIds roots = {contraction.getReduction().operands[0]};
-  for (auto [before, after] : zip(original.writes, contraction.problem.writes)) {
+  for (auto [before, after] :
+       zip(original.writes, contraction.problem.writes)) {
     epilogue.writes.push_back(
         getAccess(before.value, before.element, after.element));
     roots.push_back(before.value);
@@ -284,8 +288,8 @@ static double getFootprintBytes(const Problem &problem) {
   return bytes;
 }
 
-std::optional<Contraction>
-contraction::matchContraction(const Problem &problem, const Target &target) {
+std::optional<Contraction> contraction::matchContraction(const Problem &problem,
+                                                         const Target &target) {
   std::optional<NodeId> reduction = findSumOfProducts(problem);
   if (!reduction)
     return std::nullopt;

@@ -37,6 +37,8 @@ struct Walk {
   double strideBytes = 0;
   /// How many steps keep to that stride.
   double length = 1;
+  /// In elements, if it is the same constant for all steps.
+  std::optional<int64_t> stride;
 
   /// What `steps` steps touch, in whole sectors.
   double getBytes(double steps, double sectorBytes) const;
@@ -111,8 +113,8 @@ struct Contraction {
 std::optional<Contraction> matchContraction(const Problem &problem,
                                             const Target &target);
 
-/// Whether all that follows the sums is to add them to the result, and a GPU can
-/// do that atomically.
+/// Whether all that follows the sums is to add them to the result, and a GPU
+/// can do that atomically.
 bool canUseAtomics(const Contraction &contraction);
 
 /// Appends the configurations that are worth ranking.

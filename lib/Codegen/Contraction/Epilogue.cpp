@@ -25,9 +25,16 @@ static std::vector<Strip> addUpParts(Kernel &kernel, const Sums &sums) {
   auto getIndex = [&](const Position &position) {
     return position[M] * schedule.getPartPitch() + position[N];
   };
-  Expr ownPart = sums.part * partSize;
-  for (const Strip &strip : sums.strips)
-    b.store(strip.sums, {buffer, ownPart + getIndex(strip.position)});
+  // A thread's strips are a constant apart.
+  const Position &corner = sums.strips.front().position;
+  Expr first = sums.part * partSize + getIndex(corner);
+  for (const Strip &strip : sums.strips) {
+    Position from;
+    for (unsigned side : {M, N})
+      from[side] = strip.position[side].getConstantTerm() -
+                   corner[side].getConstantTerm();
+    b.store(strip.sums, {buffer, first + getIndex(from)});
+  }
   b.barrier();
 
   Arithmetic add = kernel.contraction.getReduction().arithmetic;
@@ -154,10 +161,9 @@ void Finisher::load(Column &column) {
       SmallVector<Bound, 3> bounds(rowBounds);
       bounds.append(column.bounds);
       return b
-          .guardOrZero(bounds,
-                       [&] {
-                         return Values{kernel.load(read, point, N, pieceWidth)};
-                       })
+          .guardOrZero(
+              bounds,
+              [&] { return Values{kernel.load(read, point, N, pieceWidth)}; })
           .front();
     };
     std::optional<ValueId> shared;
@@ -193,8 +199,9 @@ void Finisher::store(const Piece &piece) {
   for (auto [write, value] : zip(epilogue.writes, evaluate(written))) {
     int64_t width = kernel.getWidth(write, N, pieceWidth);
     Point point = piece.point;
-    for (int64_t lane = 0; lane < pieceWidth; lane += width, point[N] += width) {
-      plan::Address address = b.getAddress(write.element, point);
+    for (int64_t lane = 0; lane < pieceWidth;
+         lane += width, point[N] += width) {
+      plan::Address address = kernel.getAddress(write, point);
       if (epilogue.isAtomic)
         b.atomic(reduction.arithmetic, b.slice(value, lane), address);
       else
@@ -211,9 +218,10 @@ void Finisher::finish(ArrayRef<Strip> batch) {
     b.guard(column.bounds, [&] {
       // The builder finds these again for each piece.
       if (!invariants.empty())
-        kernel.evaluate(invariants, column.top, N, pieceWidth, [&](NodeId leaf) {
-          return getLoaded(column.pieces.front(), leaf);
-        });
+        kernel.evaluate(invariants, column.top, N, pieceWidth,
+                        [&](NodeId leaf) {
+                          return getLoaded(column.pieces.front(), leaf);
+                        });
       for (const Piece &piece : column.pieces)
         b.guard(piece.rowBounds, [&] { store(piece); });
     });
@@ -233,5 +241,6 @@ void contraction::buildEpilogue(Kernel &kernel, Sums sums) {
   }
   Finisher finisher(kernel);
   for (size_t first = 0; first < strips.size(); first += stripsPerBatch)
-    finisher.finish(ArrayRef(strips).drop_front(first).take_front(stripsPerBatch));
+    finisher.finish(
+        ArrayRef(strips).drop_front(first).take_front(stripsPerBatch));
 }

@@ -58,15 +58,17 @@ ContractionGenerator::ContractionGenerator(Contraction contraction,
       secondPass(whole.problem, target, {Batch, M, N}), partial(whole) {
   // Its position is `Kernel::share`.
   Expr share = partial.problem.addLoop(Config::maxTileSize, false);
-  partial.problem.operands.append(secondPass.getWorkspaces(Config::maxTileSize));
+  partial.problem.operands.append(
+      secondPass.getWorkspaces(Config::maxTileSize));
   Access write{secondPass.getPartial(0, share), 0,
                getStorageBytes(whole.getReduction().type)};
   auto elementBytes = static_cast<double>(write.elementBytes);
   auto rows = static_cast<double>(whole.extents[M]);
   auto columns = static_cast<double>(whole.extents[N]);
-  write.walks[M] = {1, columns * elementBytes, rows};
+  write.walks[M] = {1, columns * elementBytes, rows,
+                    whole.getExtent(N).getInt64()};
   write.walks[N] = {partial.problem.getAccessWidth(write.element, N),
-                    elementBytes, columns};
+                    elementBytes, columns, 1};
   keepOnlySums(partial, std::move(write));
 
   if (canUseAtomics(whole)) {
@@ -127,5 +129,6 @@ tilecast::createContractionGenerator(const Problem &problem,
   std::optional<Contraction> contraction = matchContraction(problem, target);
   if (!contraction)
     return nullptr;
-  return std::make_unique<ContractionGenerator>(std::move(*contraction), target);
+  return std::make_unique<ContractionGenerator>(std::move(*contraction),
+                                                target);
 }

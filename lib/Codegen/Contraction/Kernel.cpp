@@ -36,7 +36,7 @@ Kernel::Kernel(const Contraction &contraction, const Schedule &schedule,
       b(plan, problem, target, getGrid(contraction, schedule),
         schedule.resources.threads),
       origin(problem.loops.size()) {
-  
+
   Digits id(b.getBlockId(schedule.isGridFlat ? 0 : 2));
   bool hasRest = schedule.split > 1 || contraction.getExtent(Batch) != 1;
   if (schedule.isGridFlat) {
@@ -82,6 +82,30 @@ std::vector<Chunk> Kernel::divideTile(unsigned fast, unsigned slow,
   return chunks;
 }
 
+plan::Address Kernel::getAddress(const Access &access, const Point &point) {
+  Position position = {point[M], point[N], point[K]};
+  int64_t shift = 0;
+  for (auto [walk, coordinate] : zip(access.walks, position)) {
+    std::optional<int64_t> steps = coordinate.getConstantTerm().getInt64();
+    int64_t elements = 0;
+    if (walk.stride && steps && !MulOverflow(*steps, *walk.stride, elements)) {
+      shift += elements;
+      coordinate = coordinate.dropConstantTerm();
+    }
+  }
+  auto known = find_if(knownAddresses, [&](const KnownAddress &known) {
+    return known.access == &access && known.position == position;
+  });
+  if (known == knownAddresses.end()) {
+    plan::Address address = b.getAddress(access.element, point);
+    knownAddresses.push_back({&access,
+                              std::move(position),
+                              {address.buffer, address.index - shift}});
+    return address;
+  }
+  return {known->address.buffer, known->address.index + shift};
+}
+
 int64_t Kernel::getWidth(const Access &access, unsigned dimension,
                          int64_t width) const {
   return std::gcd(width,
@@ -91,12 +115,12 @@ int64_t Kernel::getWidth(const Access &access, unsigned dimension,
 ValueId Kernel::load(const Access &read, const Point &point, unsigned dimension,
                      int64_t width) {
   if (!read.movesAlong(dimension))
-    return b.load(b.getAddress(read.element, point));
+    return b.load(getAddress(read, point));
   int64_t step = getWidth(read, dimension, width);
   Values pieces;
   for (Point at = point; pieces.size() * step < size_t(width);
        at[dimension] += step)
-    pieces.push_back(b.load(b.getAddress(read.element, at), step));
+    pieces.push_back(b.load(getAddress(read, at), step));
   return b.concatenate(pieces);
 }
 

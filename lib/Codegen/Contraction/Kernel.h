@@ -79,6 +79,7 @@ struct Kernel {
   std::vector<Chunk> divideTile(unsigned fast, unsigned slow, int64_t width,
                                 int64_t run) const;
 
+  plan::Address getAddress(const Access &access, const Point &point);
   /// The widest access that `width` steps of `access` along `dimension` can be
   /// made of.
   int64_t getWidth(const Access &access, unsigned dimension,
@@ -87,8 +88,8 @@ struct Kernel {
   /// does not move it.
   ValueId load(const Access &read, const Point &point, unsigned dimension,
                int64_t width);
-  /// The vectors of `roots` for `width` steps along `dimension`. `getLeaf` gives
-  /// such a vector, or a scalar for all lanes.
+  /// The vectors of `roots` for `width` steps along `dimension`. `getLeaf`
+  /// gives such a vector, or a scalar for all lanes.
   Values evaluate(llvm::ArrayRef<NodeId> roots, const Point &point,
                   unsigned dimension, int64_t width,
                   llvm::function_ref<ValueId(NodeId)> getLeaf);
@@ -101,6 +102,15 @@ struct Kernel {
   Point origin;
   /// Which of the blocks that split the reduction this is.
   Expr share;
+
+private:
+  struct KnownAddress {
+    const Access *access;
+    Position position;
+    plan::Address address;
+  };
+  /// Most addresses are a constant away from an earlier one.
+  std::vector<KnownAddress> knownAddresses;
 };
 
 /// Copies the factors' tiles to shared memory, by way of registers.
@@ -127,12 +137,14 @@ private:
     unsigned side = M;
     /// In the problem, but with K from the start of the tile.
     Point point;
+    /// In the first stage.
+    plan::Address address;
   };
 
   Values fetch(const Copy &copy, const Expr &firstK);
   ValueId evaluate(const Copy &copy, const Expr &firstK,
                    llvm::ArrayRef<ValueId> fetched);
-  void store(const Copy &copy, ValueId value, const Expr &stage);
+  void store(const Copy &copy, ValueId value, const Expr &stageStart);
   ValueId getPadding(unsigned side);
 
   Kernel &kernel;

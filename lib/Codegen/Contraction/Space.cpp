@@ -125,6 +125,13 @@ BlockTile Space::getBlock(int64_t m, int64_t n, int64_t split) const {
                     (toDouble(m * n) + stagingCost * toDouble(m + n)) +
                 2 * stagingCost * toDouble(m * n);
   block.cycles = std::ceil(getBlocksPerCore(block)) * work / target.fp32Lanes;
+  if (split > 1) {
+    constexpr double launchNs = 1000;
+    double bytes = toDouble(extents[Batch]) * toDouble(extents[M]) *
+                   toDouble(extents[N]) *
+                   toDouble(split * contraction.sumBytes);
+    block.cycles += (launchNs + bytes / target.l2GBPerSecond) * target.clockGHz;
+  }
   return block;
 }
 
@@ -204,8 +211,12 @@ void Space::addConfig(const BlockTile &block, std::array<int64_t, 3> thread,
                                 block.n * contraction.factors[N].stagedBytes);
   // What is on its way to shared memory waits in registers.
   int64_t threads = block.getArea() / (thread[M] * thread[N]) * parts;
-  int64_t heldBytes = stageBytes / threads + thread[M] * thread[N] * contraction.sumBytes;
-  if (stageBytes >= target.maxSharedBytesPerBlock || heldBytes > 4 * (std::min(target.maxRegistersPerThread, target.registersPerCore / threads) - 32))
+  int64_t heldBytes =
+      stageBytes / threads + thread[M] * thread[N] * contraction.sumBytes;
+  if (stageBytes >= target.maxSharedBytesPerBlock ||
+      heldBytes > 4 * (std::min(target.maxRegistersPerThread,
+                                target.registersPerCore / threads) -
+                       32))
     return;
 
   size_t numLoops = 0;
@@ -237,7 +248,8 @@ void Space::addThreadTiles(const BlockTile &block) {
       if (!isUsefulThreadTile(block, m, n))
         continue;
       for (int64_t parts = 1; parts <= maxParts; parts *= 2)
-        if (isUsefulThreadCount(block.getArea() / (m * n) * parts, block, parts))
+        if (isUsefulThreadCount(block.getArea() / (m * n) * parts, block,
+                                parts))
           for (int64_t depth : threadDepths)
             if (isUsefulDepth(depth, m * n, parts, share))
               addConfig(block, {m, n, depth}, parts);
@@ -270,6 +282,11 @@ void Space::enumerate() {
         addSplits(block, split);
     }
   addBest(whole, hasReuse ? enoughWhole : enoughWithoutReuse);
+  // The estimate is too rough to rule out what comes close.
+  if (!whole.empty())
+    erase_if(split, [&](const BlockTile &block) {
+      return block.cycles > 1.1 * whole.front().cycles;
+    });
   size_t firstSplit = configs.size();
   addBest(split, enoughSplit);
   if (!canUseAtomics(contraction))

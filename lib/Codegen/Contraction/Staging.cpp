@@ -24,16 +24,16 @@ Stager::Stager(Kernel &kernel) : kernel(kernel) {
     bool isRagged = kernel.isRagged(side);
     Expr last =
         kernel.contraction.getExtent(side) - (isTransposed ? 1 : staging.width);
-    for (const Chunk &chunk :
-         kernel.divideTile(factor.fastDimension,
-                           isTransposed ? side : unsigned{K}, staging.width,
-                           staging.run)) {
+    for (const Chunk &chunk : kernel.divideTile(
+             factor.fastDimension, isTransposed ? side : unsigned{K},
+             staging.width, staging.run)) {
       Point point = kernel.origin;
       point[side] += chunk.position[side];
       if (isRagged)
         point[side] = sym::min(point[side], last);
       point[K] = chunk.position[K];
-      copies.push_back({chunk, side, std::move(point)});
+      copies.push_back(
+          {chunk, side, std::move(point), getAddress(side, 0, chunk.position)});
     }
   }
 }
@@ -80,9 +80,10 @@ ValueId Stager::evaluate(const Copy &copy, const Expr &firstK,
       .front();
 }
 
-void Stager::store(const Copy &copy, ValueId value, const Expr &stage) {
+void Stager::store(const Copy &copy, ValueId value, const Expr &stageStart) {
   plan::Builder &b = kernel.b;
-  plan::Address address = getAddress(copy.side, stage, copy.position);
+  plan::Address address = copy.address;
+  address.index += stageStart;
   if (kernel.contraction.factors[copy.side].fastDimension != K)
     return b.store(value, address);
   for (unsigned lane = 0; lane < b.getWidth(value); ++lane) {
@@ -113,27 +114,28 @@ void Stager::copyFirst(const Expr &firstK, const Expr &depth) {
     return bounds;
   };
   auto isRead = [&](const Copy &copy) {
-    return kernel.problem.nodes[kernel.contraction.factors[copy.side].staged].isLeaf();
+    return kernel.problem.nodes[kernel.contraction.factors[copy.side].staged]
+        .isLeaf();
   };
   // All of the loads come first, so that their waits overlap. A factor that is
   // computed from them is padded afterwards.
   SmallVector<Values> fetched;
   for (const Copy &copy : copies) {
-    
+
     auto load = [&] { return fetch(copy, firstK); };
-    
+
     auto loadAndEvaluate = [&] {
       return Values{evaluate(copy, firstK, load())};
     };
-    fetched.push_back(isRead(copy) && isPadded
-                          ? b.guard(getBounds(copy), {getPadding(copy.side)},
-                                    loadAndEvaluate)
-                          : b.guardOrZero(getBounds(copy), load));
+    fetched.push_back(
+        isRead(copy) && isPadded
+            ? b.guard(getBounds(copy), {getPadding(copy.side)}, loadAndEvaluate)
+            : b.guardOrZero(getBounds(copy), load));
   }
   for (auto [each, eachValues] : zip(copies, fetched)) {
     const Copy &copy = each;
     const Values &values = eachValues;
-    
+
     auto compute = [&] { return Values{evaluate(copy, firstK, values)}; };
     b.guard(copy.exists, [&] {
       Values value = isPadded && !isRead(copy)
@@ -155,9 +157,11 @@ Values Stager::fetch(const Expr &firstK) {
 
 void Stager::stash(ArrayRef<ValueId> fetched, const Expr &firstK,
                    const Expr &stage) {
+  std::array<Expr, 2> starts = {getAddress(M, stage, {}).index,
+                                getAddress(N, stage, {}).index};
   for (const Copy &copy : copies) {
     kernel.b.guard(copy.exists, [&] {
-      store(copy, evaluate(copy, firstK, fetched), stage);
+      store(copy, evaluate(copy, firstK, fetched), starts[copy.side]);
     });
     fetched =
         fetched.drop_front(kernel.contraction.factors[copy.side].reads.size());
