@@ -1,2 +1,11 @@
-add_tilecast_unittest(Properties CountsTest.cpp RandomKernel.cpp
+add_tilecast_unittest(Properties
+  CountsTest.cpp
+  ProgramRun.cpp
+  ProgramWriter.cpp
+  RandomConfigs.cpp
+  RandomGenericOps.cpp
+  RandomKernel.cpp
+  RandomNamedOps.cpp
+  RandomProgram.cpp
+  TilingTest.cpp
   MLIR USES Analysis Executor Transforms)

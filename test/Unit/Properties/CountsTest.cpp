@@ -250,13 +250,9 @@ void CountsTest::shrink(OwningOpRef<ModuleOp> &module,
 }
 
 TEST_P(CountsTest, MatchExecution) {
-  uint64_t firstSeed = 0;
-  uint64_t numSeeds = 150;
-  if (const char *seeds = std::getenv("TILECAST_SEEDS")) {
-    auto [first, count] = StringRef(seeds).split(':');
-    ASSERT_FALSE(first.getAsInteger(10, firstSeed) ||
-                 count.getAsInteger(10, numSeeds));
-  }
+  auto seeds = tilecast::testing::Seeds::get(150);
+  ASSERT_TRUE(seeds) << "TILECAST_SEEDS is not FIRST:COUNT";
+  auto [firstSeed, numSeeds] = *seeds;
 
   constexpr unsigned launchesPerKernel = 3;
   uint64_t numRun = 0;

@@ -8,30 +8,11 @@
 #ifndef TILECAST_TEST_UNIT_PROPERTIES_RANDOMKERNEL_H
 #define TILECAST_TEST_UNIT_PROPERTIES_RANDOMKERNEL_H
 
-#include <cstdint>
-#include <random>
+#include "Random.h"
+
 #include <string>
 
 namespace tilecast::testing {
-
-/// Draws the same numbers with every standard library.
-class Random {
-public:
-  explicit Random(uint64_t seed) : engine(seed) {}
-
-  /// From `low` to `high`, both included.
-  int64_t between(int64_t low, int64_t high) {
-    return low + int64_t(engine() % uint64_t(high - low + 1));
-  }
-  bool oneIn(int64_t n) { return between(1, n) == 1; }
-  template <typename T>
-  T pick(std::initializer_list<T> choices) {
-    return choices.begin()[between(0, choices.size() - 1)];
-  }
-
-private:
-  std::mt19937_64 engine;
-};
 
 /// The least size of the buffers `%a` and `%b`, and the size of `%table`.
 inline constexpr int64_t minBufferSize = 16;

@@ -1,0 +1,187 @@
+//===- TilingTest.cpp - Tiled programs against their originals ------------===//
+//
+// Part of Tilecast, under the Apache License v2.0 with LLVM Exceptions.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// TILECAST_SEEDS=FIRST:COUNT tries other programs than the usual ones. A
+// failure prints the shortest start of its program that has it, with its
+// configurations.
+//
+//===----------------------------------------------------------------------===//
+
+#include "ProgramRun.h"
+#include "RandomConfigs.h"
+
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/InitAllDialects.h"
+#include "mlir/InitAllExtensions.h"
+#include "mlir/Parser/Parser.h"
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Support/DebugStringHelper.h"
+#include "mlir/Transforms/Passes.h"
+#include "tilecast/Codegen/Tiling.h"
+#include "tilecast/Transforms/Registration.h"
+#include "tilecast/Transforms/TilePasses.h"
+#include "llvm/Support/PrettyStackTrace.h"
+#include "gtest/gtest.h"
+
+using namespace mlir;
+using namespace tilecast;
+using namespace tilecast::testing;
+
+namespace {
+
+/// Who writes the configurations.
+enum class Chooser { Model, Random };
+
+struct Verdict {
+  /// With the program; empty if all is well.
+  std::string fault;
+  /// The linalg ops before and after tiling.
+  uint64_t numOps = 0, numLeft = 0;
+};
+
+class TilingTest : public ::testing::TestWithParam<Chooser> {
+protected:
+  TilingTest() {
+    DialectRegistry registry;
+    registerAllDialects(registry);
+    registerAllExtensions(registry);
+    registerTilecast(registry);
+    context.appendDialectRegistry(registry);
+    context.getOrLoadDialect("tilecast");
+    context.printOpOnDiagnostic(false);
+    context.getDiagEngine().registerHandler([&](Diagnostic &diagnostic) {
+      if (diagnostic.getSeverity() == DiagnosticSeverity::Error)
+        errors += diagnostic.str() + "; ";
+    });
+    llvm::EnablePrettyStackTrace();
+  }
+
+  template <typename... Passes>
+  LogicalResult run(ModuleOp module, Passes... passes) {
+    PassManager manager(&context);
+    (manager.addPass(std::move(passes)), ...);
+    return manager.run(module);
+  }
+
+  LogicalResult configure(ModuleOp module, const Target &target,
+                          Random &random);
+  /// Tiles a configured module, and says what is wrong with the result.
+  std::string findFault(ModuleOp module, const RandomProgram &program,
+                        const ProgramRun &reference, const Target &target,
+                        Verdict &verdict);
+  Verdict judge(uint64_t seed, unsigned maxSteps);
+
+  MLIRContext context{MLIRContext::Threading::DISABLED};
+  std::string errors;
+};
+
+} // namespace
+
+static uint64_t countOps(ModuleOp module) {
+  uint64_t count = 0;
+  module.walk([&](Operation *op) { count += isLinalgComputation(op); });
+  return count;
+}
+
+LogicalResult TilingTest::configure(ModuleOp module, const Target &target,
+                                    Random &random) {
+  if (GetParam() == Chooser::Random) {
+    configureAtRandom(module, target, random);
+    return success();
+  }
+  SelectTilesPassOptions options{target.name};
+  options.allowAtomics = random.oneIn(2);
+  return run(module, createSelectTilesPass(options));
+}
+
+std::string TilingTest::findFault(ModuleOp module, const RandomProgram &program,
+                                  const ProgramRun &reference,
+                                  const Target &target, Verdict &verdict) {
+  // A user's groups may be refused; they may not be wrong.
+  if (GetParam() == Chooser::Random &&
+      failed(findConfiguredGroups(module, target)))
+    return "";
+  if (failed(run(module, createApplyTilesPass({target.name}))))
+    return "applying fails: " + errors;
+  verdict.numLeft = countOps(module);
+  std::string fault =
+      ProgramRun(program, module, target.warpSize).compare(reference);
+  if (!fault.empty())
+    return errors + fault;
+  if (failed(run(module, createCanonicalizerPass(), createCSEPass())))
+    return "cleaning up fails: " + errors;
+  fault = ProgramRun(program, module, target.warpSize).compare(reference);
+  return fault.empty() ? "" : "after canonicalize and cse, " + errors + fault;
+}
+
+Verdict TilingTest::judge(uint64_t seed, unsigned maxSteps) {
+  errors.clear();
+  RandomProgram program = generateProgram(seed, maxSteps);
+  std::string note = llvm::formatv("seed {0}:\n{1}", seed, program.text);
+  llvm::PrettyStackTraceString onCrash(note.c_str());
+  auto module = parseSourceString<ModuleOp>(program.text, &context);
+  if (!module)
+    return {"it does not parse: " + errors + note};
+  Random random(~seed);
+  Target target =
+      cantFail(lookupTarget(random.pick({"h100", "h100", "a100", "mi300x"})));
+  ProgramRun reference(program, *module, target.warpSize);
+  if (!reference.getFault().empty())
+    return {"the original fails: " + reference.getFault() + "; " + note};
+
+  Verdict verdict;
+  verdict.numLeft = verdict.numOps = countOps(*module);
+  if (failed(configure(*module, target, random)))
+    return {"selection fails: " + errors + note};
+  std::string arguments;
+  for (ArrayRef<int64_t> numbers : program.arguments)
+    arguments +=
+        numbers.empty()
+            ? ",_"
+            : llvm::formatv(",{0:$[x]}", llvm::iterator_range(numbers)).str();
+  std::string configured = llvm::formatv(
+      "// tilecast check --target={0} --subgroup-size={1} --args={2}\n{3}",
+      target.name, target.warpSize, arguments.substr(1), debugString(*module));
+  llvm::PrettyStackTraceString onLaterCrash(configured.c_str());
+  std::string fault = findFault(*module, program, reference, target, verdict);
+  if (!fault.empty())
+    verdict.fault =
+        llvm::formatv("// seed {0}: {1}\n", seed, fault).str() + configured;
+  return verdict;
+}
+
+TEST_P(TilingTest, KeepsResults) {
+  std::optional<Seeds> seeds =
+      Seeds::get(GetParam() == Chooser::Model ? 60 : 140);
+  ASSERT_TRUE(seeds) << "TILECAST_SEEDS is not FIRST:COUNT";
+  uint64_t numOps = 0, numLeft = 0;
+  for (uint64_t seed : llvm::seq(seeds->first, seeds->first + seeds->count)) {
+    Verdict verdict = judge(seed, maxProgramSteps);
+    numOps += verdict.numOps;
+    numLeft += verdict.numLeft;
+    if (verdict.fault.empty())
+      continue;
+    for (unsigned steps : llvm::reverse(llvm::seq(1U, maxProgramSteps)))
+      if (Verdict shorter = judge(seed, steps); !shorter.fault.empty())
+        verdict = shorter;
+    ADD_FAILURE() << verdict.fault;
+  }
+  llvm::outs() << llvm::formatv("{0} programs, {1} ops, {2} left untiled\n",
+                                seeds->count, numOps, numLeft);
+  // Some ops overlap their operands on purpose, or are given no configuration.
+  if (seeds->count >= 50) {
+    EXPECT_LE(numLeft, (GetParam() == Chooser::Model ? 0.1 : 0.25) * numOps);
+  }
+}
+
+static std::string getName(const ::testing::TestParamInfo<Chooser> &info) {
+  return info.param == Chooser::Model ? "Selected" : "Configured";
+}
+
+INSTANTIATE_TEST_SUITE_P(RandomPrograms, TilingTest,
+                         ::testing::Values(Chooser::Model, Chooser::Random),
+                         getName);
