@@ -3,9 +3,13 @@ add_tilecast_library(Report
   CostFunctions.cpp
   CostReport.cpp
   CostTable.cpp
+  Explanation.cpp
   ExprEmitter.cpp
   Fingerprint.cpp
   Prediction.cpp
+  SelectionJson.cpp
+  SelectionRemarks.cpp
+  SelectionTable.cpp
   Sites.cpp
   Zeinfo.cpp
-  MLIR USES Analysis Model)
+  MLIR USES Selection)

@@ -83,10 +83,25 @@ static void addCounts(const cost::Totals &totals, json::Object &result) {
     result["caveats"] = json::Array(totals.caveats);
 }
 
-static double getOccupiedShare(const Prediction &prediction,
-                               const Target &target) {
+double tilecast::getOccupiedShare(const Prediction &prediction,
+                                  const Target &target) {
   return double(prediction.occupancy.warpsPerCore) /
          double(target.maxWarpsPerCore);
+}
+
+void tilecast::addBreakdown(const Prediction &prediction,
+                            json::Object &result) {
+  result["bottleneck"] = prediction.resources.front().name;
+  json::Object resources;
+  for (const ResourceTime &resource : prediction.resources)
+    resources[resource.name] = resource.timeUs;
+  result["resources_us"] = std::move(resources);
+  result["occupancy"] =
+      json::Object{{"blocks_per_core", prediction.occupancy.blocksPerCore},
+                   {"warps_per_core", prediction.occupancy.warpsPerCore},
+                   {"limiter", getName(prediction.occupancy.limiter)}};
+  result["registers"] = prediction.registers;
+  result["waves"] = prediction.waves;
 }
 
 json::Object tilecast::toJson(const LaunchReport &report,
@@ -109,17 +124,7 @@ json::Object tilecast::toJson(const LaunchReport &report,
     result["guessed"] = json::Array(report.guessed);
   if (report.extraPassUs)
     result["extra_pass_us"] = *report.extraPassUs;
-  result["bottleneck"] = prediction.resources.front().name;
-  json::Object resources;
-  for (const ResourceTime &resource : prediction.resources)
-    resources[resource.name] = resource.timeUs;
-  result["resources_us"] = std::move(resources);
-  result["occupancy"] =
-      json::Object{{"blocks_per_core", prediction.occupancy.blocksPerCore},
-                   {"warps_per_core", prediction.occupancy.warpsPerCore},
-                   {"limiter", getName(prediction.occupancy.limiter)}};
-  result["registers"] = prediction.registers;
-  result["waves"] = prediction.waves;
+  addBreakdown(prediction, result);
   json::Array lines;
   for (const LineCost &line : getTopLines(prediction))
     lines.push_back(json::Object{{"file", json::fixUTF8(line.file)},

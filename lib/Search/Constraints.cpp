@@ -36,7 +36,7 @@ Expected<Constraints> Constraints::parse(StringRef only, StringRef ignore,
 }
 
 Constraints Constraints::forOp(StringRef op, StringRef function,
-                               size_t numLoops) const {
+                               std::optional<size_t> numLoops) const {
   Constraints result = *this;
   for (Patterns *patterns : {&result.only, &result.ignore})
     erase_if(*patterns, [&](const auto &pattern) {

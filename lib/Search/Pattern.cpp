@@ -16,14 +16,14 @@ using namespace tilecast;
 using Pattern = Constraints::Pattern;
 
 bool Pattern::appliesTo(StringRef op, StringRef function,
-                        size_t numLoops) const {
+                        std::optional<size_t> numLoops) const {
   auto allows = [](ArrayRef<GlobPattern> globs, StringRef name) {
     return globs.empty() || any_of(globs, [&](const GlobPattern &glob) {
              return glob.match(name);
            });
   };
   auto fits = [&](const Tile &tile) {
-    return tile.empty() || tile.size() == numLoops;
+    return tile.empty() || !numLoops || tile.size() == numLoops;
   };
   const Config &choice = choices.front();
   return allows(ops, op) && allows(functions, function) && fits(choice.block) &&

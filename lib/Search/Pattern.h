@@ -22,7 +22,7 @@ struct Constraints::Pattern {
   parse(llvm::StringRef text);
 
   bool appliesTo(llvm::StringRef op, llvm::StringRef function,
-                 size_t numLoops) const;
+                 std::optional<size_t> numLoops) const;
   bool matches(const Config &config) const;
   /// Appends the configurations that match and are most like `configs`.
   void substitute(llvm::ArrayRef<Config> configs,

@@ -8,7 +8,7 @@
 #include "tilecast/Dialect/ConfigAttrs.h"
 #include "tilecast/Dialect/Dialect.h"
 #include "tilecast/Dialect/TargetResolution.h"
-#include "tilecast/Selection/Selection.h"
+#include "tilecast/Report/SelectionReport.h"
 #include "tilecast/Transforms/TilePasses.h"
 
 namespace tilecast {
@@ -32,10 +32,22 @@ struct SelectTiles : tilecast::impl::SelectTilesPassBase<SelectTiles> {
       emitError(module.getLoc()) << toString(timeModel.takeError());
       return signalPassFailure();
     }
+    SelectionOptions options;
+    options.fuse = fuse;
+    options.explain = areRemarksWanted(&getContext());
+    options.count = options.explain ? numExplainedCandidates : 1;
+    if (llvm::Error error = Constraints::parse(only, ignore, allowAtomics)
+                                .moveInto(options.constraints)) {
+      emitError(module.getLoc()) << toString(std::move(error));
+      return signalPassFailure();
+    }
     FailureOr<std::vector<Decision>> decisions =
-        selectTiles(module, *timeModel);
+        selectTiles(module, *timeModel, options);
     if (failed(decisions))
       return signalPassFailure();
+    warnOfUnusedPatterns(module.getLoc(), *decisions, options.constraints);
+    if (options.explain)
+      emitRemarks(*decisions, *timeModel);
 
     for (const Decision &decision : *decisions) {
       Operation *op = decision.op;

@@ -34,6 +34,12 @@ llvm::Expected<LaunchReport> computeLaunchReport(const cost::Kernel &tree,
                                                  const cost::Launch &launch,
                                                  const TimeModel &model);
 
+/// The warps that a core has room for, over the most that it can hold.
+double getOccupiedShare(const Prediction &prediction, const Target &target);
+
+/// Adds the bottleneck, the resources' times and the occupancy to `result`.
+void addBreakdown(const Prediction &prediction, llvm::json::Object &result);
+
 llvm::json::Object toJson(const LaunchReport &report, const TimeModel &model,
                           bool withFeatures = false);
 

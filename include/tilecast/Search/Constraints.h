@@ -45,10 +45,10 @@ public:
   static llvm::Expected<Constraints>
   parse(llvm::StringRef only, llvm::StringRef ignore, bool allowAtomics);
 
-  /// Those that apply to an op named `op`, with `numLoops` loops, in the
-  /// function named `function`.
+  /// Those that apply to an op named `op`, with `numLoops` loops or else any
+  /// number, in the function named `function`.
   Constraints forOp(llvm::StringRef op, llvm::StringRef function,
-                    size_t numLoops) const;
+                    std::optional<size_t> numLoops) const;
 
   /// Turns a generator's `configs` into the candidates; call it on the result
   /// of `forOp`. What an `only` pattern asks for is substituted into each, and

@@ -9,6 +9,7 @@
 #define TILECAST_TRANSFORMS_TILEPASSES_TD
 
 include "mlir/Pass/PassBase.td"
+include "tilecast/Transforms/SelectionOptions.td"
 
 def SelectTilesPass : Pass<"tilecast-select-tiles", "::mlir::ModuleOp"> {
   let summary = "Choose tiles with the time model";
@@ -17,6 +18,9 @@ def SelectTilesPass : Pass<"tilecast-select-tiles", "::mlir::ModuleOp"> {
     legal candidates, the one whose kernel the model predicts to be fastest.
     A configuration that is already there is checked and kept. An op that
     cannot be tiled gets a remark that says why.
+
+    `only` and `ignore` constrain the candidates, and the optimization remarks
+    of the category `tilecast` explain each choice; see docs/selection.md.
 
     The target is recorded on the module as `tilecast.target`, where later
     passes read it.
@@ -27,7 +31,7 @@ def SelectTilesPass : Pass<"tilecast-select-tiles", "::mlir::ModuleOp"> {
            "h100)">,
     Option<"model", "model", "std::string", /*default=*/"",
            "A time model's name, or a model file">,
-  ];
+  ] # selectionOptions;
   let dependentDialects = ["::tilecast::TilecastDialect"];
 }
 

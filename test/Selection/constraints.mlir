@@ -1,0 +1,45 @@
+// The pass and the commands take the same patterns.
+// RUN: tilecast-opt %s --pass-pipeline='builtin.module(tilecast-select-tiles{only=op=*matmul,block=[48|80,64,*],stages=1;op=linalg.add,vector=2 ignore=block=[48,*,*]})' \
+// RUN:   | FileCheck %s --check-prefix=PASS
+// PASS: linalg.matmul {{.*}}block = [80, 64, {{.*}}stages = 1
+// PASS: linalg.add {{.*}}vector = 2
+// RUN: tilecast select %s --only='op=*matmul, block=[48|80, 64, *], stages=1' --only=op=linalg.add,vector=2 \
+// RUN:   --ignore='block=[48,*,*]' | FileCheck %s --check-prefix=TOOL
+// TOOL: 1 80x64x{{.*}}stages=1
+// TOOL: @sum
+// TOOL: 1 {{.*}}vector=2
+
+// A size that no generator offers gives a right kernel.
+// RUN: tilecast-opt %s --tilecast-select-tiles='only=block=[100,*,*]|[*,*,7];block=[3,*]' -o %t
+// RUN: FileCheck %s --check-prefix=ODD <%t
+// RUN: tilecast check %t
+// ODD: linalg.matmul {{.*}}block = [{{100, |[0-9]+, [0-9]+, 7]}}
+// ODD: linalg.add {{.*}}block = [3,
+
+// Atomics need leave.
+// RUN: tilecast select %s --only=function=product,split=2,atomics=1 | FileCheck %s --check-prefix=NONE
+// RUN: tilecast select %s --ignore=function=product | FileCheck %s --check-prefix=NONE
+// NONE: linalg.matmul {{.*}} is declined: the constraints leave no candidate
+// NONE: linalg.add {{.*}} best of
+// RUN: tilecast select %s --only=function=product,split=2,atomics=1 --allow-atomics | FileCheck %s --check-prefix=ATOMICS
+// RUN: tilecast-opt %s --tilecast-select-tiles='only=function=product,split=2,atomics=1 allow-atomics' | FileCheck %s --check-prefix=ATOMICS
+// ATOMICS: atomics{{ ?= ?}}1
+
+// RUN: tilecast select %s --only='op=linalg.mtmul,vector=1;block=[8,8,8,8]' 2>&1 | FileCheck %s --check-prefix=UNUSED
+// RUN: tilecast-opt %s --tilecast-select-tiles='ignore=op=linalg.mtmul,vector=1;block=[8,8,8,8]' 2>&1 >/dev/null | FileCheck %s --check-prefix=UNUSED
+// UNUSED: warning: the pattern 'block=[8,8,8,8]' applies to no op
+// UNUSED: warning: the pattern 'op=linalg.mtmul,vector=1' applies to no op
+
+// RUN: not tilecast select %s --ignore=block=8 2>&1 | FileCheck %s --check-prefix=WRONG
+// RUN: not tilecast-opt %s --tilecast-select-tiles=only=block=8 2>&1 | FileCheck %s --check-prefix=WRONG
+// WRONG: error: in the pattern 'block=8', expected '[' at '8'
+
+func.func @product(%a: memref<130x70xf32>, %b: memref<70x90xf32>, %c: memref<130x90xf32>) {
+  linalg.matmul ins(%a, %b : memref<130x70xf32>, memref<70x90xf32>) outs(%c : memref<130x90xf32>)
+  return
+}
+
+func.func @sum(%a: memref<50x96xf32>, %b: memref<50x96xf32>) {
+  linalg.add ins(%a, %b : memref<50x96xf32>, memref<50x96xf32>) outs(%b : memref<50x96xf32>)
+  return
+}
