@@ -1,8 +1,12 @@
 add_tilecast_library(Lowering
+  Binaries.cpp
+  BufferFlow.cpp
   Fixups.cpp
   HostCode.cpp
   NaiveKernels.cpp
   Nvvm.cpp
+  Placement.cpp
+  Rocdl.cpp
   Softmax.cpp
   MLIR USES Dialect Target
   )

@@ -7,6 +7,7 @@
 
 #include "Fixups.h"
 
+#include "Backend.h"
 #include "HostOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
@@ -143,14 +144,15 @@ struct LowerVectorOpsPass : PassWrapper<LowerVectorOpsPass, OperationPass<>> {
 struct CheckLoweredPass : PassWrapper<CheckLoweredPass, OperationPass<>> {
   MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(CheckLoweredPass)
 
+  explicit CheckLoweredPass(const Backend *backend) : backend(backend) {}
+
   void runOnOperation() override {
     Operation *root = getOperation(), *left = nullptr;
-    bool inKernel = isa<gpu::GPUModuleOp>(root);
     root->walk([&](Operation *op) {
       Dialect *dialect = op->getDialect();
       if (op == root || isa_and_present<LLVM::LLVMDialect>(dialect) ||
-          (inKernel ? isa_and_present<NVVM::NVVMDialect>(dialect)
-                    : isa<ModuleOp, gpu::BinaryOp, gpu::LaunchFuncOp>(op)))
+          (backend ? op->getName().getDialectNamespace() == backend->dialect
+                   : isa<ModuleOp, gpu::BinaryOp, gpu::LaunchFuncOp>(op)))
         return WalkResult::advance();
       left = op;
       // A cast is only a symptom.
@@ -161,9 +163,12 @@ struct CheckLoweredPass : PassWrapper<CheckLoweredPass, OperationPass<>> {
       return;
     emitError(left->getLoc())
         << "cannot lower '" << left->getName() << "' in "
-        << (inKernel ? "a kernel for NVIDIA's GPUs" : "host code");
+        << (backend ? "a kernel for " + backend->owner.str() + " GPUs"
+                    : "host code");
     signalPassFailure();
   }
+
+  const Backend *backend;
 };
 } // namespace
 
@@ -183,6 +188,6 @@ std::unique_ptr<Pass> tilecast::createLowerVectorOpsPass() {
   return std::make_unique<LowerVectorOpsPass>();
 }
 
-std::unique_ptr<Pass> tilecast::createCheckLoweredPass() {
-  return std::make_unique<CheckLoweredPass>();
+std::unique_ptr<Pass> tilecast::createCheckLoweredPass(const Backend *backend) {
+  return std::make_unique<CheckLoweredPass>(backend);
 }

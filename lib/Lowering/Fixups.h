@@ -19,6 +19,8 @@ class SoftmaxOp;
 
 namespace tilecast {
 
+struct Backend;
+
 /// Replaces a softmax on memrefs by structured ops, which compute in f32 or
 /// wider. Upstream decomposes only one on tensors.
 void expandSoftmax(mlir::linalg::SoftmaxOp op, bool inF64);
@@ -37,7 +39,9 @@ std::unique_ptr<mlir::Pass> createNumberGlobalSpacePass();
 std::unique_ptr<mlir::Pass> createLowerVectorOpsPass();
 
 /// Fails on an op that was not converted; conversions skip those and succeed.
-std::unique_ptr<mlir::Pass> createCheckLoweredPass();
+/// It checks a `gpu.module` for `backend`, and without one the host code.
+std::unique_ptr<mlir::Pass>
+createCheckLoweredPass(const Backend *backend = nullptr);
 
 } // namespace tilecast
 

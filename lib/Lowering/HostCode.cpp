@@ -1,17 +1,22 @@
-//===- HostCode.cpp - Outlining, and the host's buffers -------------------===//
+//===- HostCode.cpp - Preparing host code: modules, tensors, outlining ----===//
 //
 // Part of Tilecast, under the Apache License v2.0 with LLVM Exceptions.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
 
+#include "BufferFlow.h"
 #include "Fixups.h"
 #include "HostOps.h"
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Bufferization/Transforms/Passes.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/GPU/Transforms/Passes.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Linalg/Passes.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Transforms/Passes.h"
 #include "tilecast/Lowering/Lowering.h"
@@ -19,9 +24,66 @@
 using namespace mlir;
 using namespace tilecast;
 
+static bool hasHostOp(Operation *root,
+                      function_ref<bool(Operation *)> matches) {
+  return llvm::any_of(collectHostOps<Operation *>(root), matches);
+}
+
 bool tilecast::hasHostLinalgOps(Operation *op) {
-  return !collectHostOps<linalg::LinalgOp>(op).empty() ||
-         !collectHostOps<linalg::SoftmaxOp>(op).empty();
+  return hasHostOp(op, llvm::IsaPred<linalg::LinalgOp, linalg::SoftmaxOp>);
+}
+
+static bool usesTensors(Operation *op) {
+  return llvm::any_of(op->getOperandTypes(), llvm::IsaPred<TensorType>);
+}
+
+bool tilecast::hasWorkToTile(Operation *op) {
+  return hasHostLinalgOps(op) || hasHostOp(op, usesTensors) ||
+         hasHostOp(op,
+                   llvm::IsaPred<affine::AffineForOp, affine::AffineParallelOp,
+                                 scf::ForallOp, scf::ParallelOp>);
+}
+
+void tilecast::flattenModules(ModuleOp module) {
+  for (auto nested : llvm::to_vector(module.getOps<ModuleOp>())) {
+    flattenModules(nested);
+    // References into it would break.
+    if (nested.getSymName() &&
+        !SymbolTable::symbolKnownUseEmpty(nested, module))
+      continue;
+    nested->remove();
+    OwningOpRef<ModuleOp> owner = nested;
+    SymbolTable outer(module), inner(nested);
+    for (auto symbol :
+         llvm::make_early_inc_range(nested.getOps<SymbolOpInterface>())) {
+      auto other = outer.lookup<SymbolOpInterface>(symbol.getName());
+      if (!other)
+        continue;
+      // A declaration's name is all that there is to it.
+      if (!symbol.isDeclaration())
+        (void)inner.renameToUnique(symbol, {&outer});
+      else if (other.isDeclaration() ||
+               failed(outer.renameToUnique(other, {&inner})))
+        inner.erase(symbol);
+    }
+    for (NamedAttribute attr : nested->getDiscardableAttrs())
+      if (!module->hasAttr(attr.getName()))
+        module->setAttr(attr.getName(), attr.getValue());
+    module.getBody()->getOperations().splice(module.getBody()->end(),
+                                             nested.getBody()->getOperations());
+  }
+}
+
+void tilecast::convertCopiesToLinalg(Operation *op) {
+  IRRewriter rewriter(op->getContext());
+  for (auto copy : collectHostOps<memref::CopyOp>(op)) {
+    if (!isa<MemRefType>(copy.getSource().getType()) ||
+        !isa<MemRefType>(copy.getTarget().getType()))
+      continue;
+    rewriter.setInsertionPoint(copy);
+    rewriter.replaceOpWithNewOp<linalg::CopyOp>(copy, copy.getSource(),
+                                                copy.getTarget());
+  }
 }
 
 void tilecast::buildOutliningPipeline(OpPassManager &pm) {
@@ -30,55 +92,48 @@ void tilecast::buildOutliningPipeline(OpPassManager &pm) {
   pm.addPass(createGpuKernelOutliningPass());
 }
 
-/// The ops that use `buffer` or a view of it, other than to make a view.
-static SmallVector<Operation *> collectAccessors(Value buffer) {
-  SmallVector<Operation *> accessors;
-  for (SmallVector<Value> views = {buffer}; !views.empty();) {
-    for (Operation *user : views.pop_back_val().getUsers()) {
-      if (auto view = dyn_cast<ViewLikeOpInterface>(user))
-        views.push_back(view.getViewDest());
-      else
-        accessors.push_back(user);
+static void protectTensorArguments(func::FuncOp function) {
+  StringRef name = bufferization::BufferizationDialect::kWritableAttrName;
+  // Such an op on a tensor may ask for an argument to be overwritten.
+  if (hasHostOp(function, [](Operation *op) {
+        return isa<bufferization::MaterializeInDestinationOp>(op) &&
+               op->getNumResults() != 0;
+      }))
+    return;
+  for (auto [index, type] : llvm::enumerate(function.getArgumentTypes()))
+    if (isa<TensorType>(type) && !function.getArgAttr(index, name))
+      function.setArgAttr(index, name,
+                          BoolAttr::get(function.getContext(), false));
+}
+
+/// Returns a copy for each result that was a tensor in `original` and whose
+/// buffer the caller could not free.
+static void copySharedResults(func::FuncOp function, FunctionType original,
+                              const BufferFlow &flow) {
+  for (auto exit : function.getOps<func::ReturnOp>()) {
+    ImplicitLocOpBuilder builder(exit.getLoc(), exit);
+    for (auto [result, type] :
+         llvm::zip(exit->getOpOperands(), original.getResults())) {
+      if (!isa<RankedTensorType>(type) || flow.isHandedOver(result))
+        continue;
+      auto own = cast<MemRefType>(result.get().getType());
+      SmallVector<Value> sizes;
+      for (int64_t dim = 0; dim < own.getRank(); ++dim)
+        if (own.isDynamicDim(dim))
+          sizes.push_back(memref::DimOp::create(builder, result.get(), dim));
+      Value copy = memref::AllocOp::create(builder, own, sizes);
+      memref::CopyOp::create(builder, result.get(), copy);
+      result.set(copy);
     }
   }
-  return accessors;
-}
-
-static bool hasMemorySpace(Value buffer) {
-  return bool(cast<BaseMemRefType>(buffer.getType()).getMemorySpace());
-}
-
-static bool reachesKernel(Value buffer) {
-  return llvm::any_of(collectAccessors(buffer),
-                      llvm::IsaPred<gpu::LaunchFuncOp>);
-}
-
-/// Whether a kernel may be given memory that only the host reaches.
-static bool needsManagedBuffers(ModuleOp module) {
-  if (collectHostOps<gpu::LaunchFuncOp>(module).empty() ||
-      !collectHostOps<gpu::HostRegisterOp>(module).empty())
-    return false;
-  return llvm::any_of(collectHostOps<Operation *>(module), [](Operation *op) {
-    return isa<memref::AllocOp, memref::AllocaOp, memref::GetGlobalOp>(op) &&
-           llvm::any_of(collectAccessors(op->getResult(0)),
-                        llvm::IsaPred<gpu::LaunchFuncOp, func::CallOp>);
-  });
-}
-
-/// Whether nothing frees `buffer`, and nothing can use it after its block.
-static bool isTemporary(Value buffer) {
-  return llvm::all_of(collectAccessors(buffer), [](Operation *op) {
-    auto launch = dyn_cast<gpu::LaunchFuncOp>(op);
-    bool accesses = launch ? !launch.getAsyncToken() && !launch.getAsyncObject()
-                           : isa<memref::LoadOp, memref::StoreOp,
-                                 memref::CopyOp, memref::DimOp>(op);
-    return accesses && op->getParentRegion()->hasOneBlock();
-  });
 }
 
 namespace {
 struct BufferizePass : PassWrapper<BufferizePass, OperationPass<ModuleOp>> {
   MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(BufferizePass)
+
+  explicit BufferizePass(bool isolatesCallers)
+      : isolatesCallers(isolatesCallers) {}
 
   static OpPassManager getPipeline() {
     bufferization::OneShotBufferizePassOptions options;
@@ -87,6 +142,7 @@ struct BufferizePass : PassWrapper<BufferizePass, OperationPass<ModuleOp>> {
     options.functionBoundaryTypeConversion =
         bufferization::LayoutMapOption::IdentityLayoutMap;
     OpPassManager pm(ModuleOp::getOperationName());
+    pm.addNestedPass<func::FuncOp>(createConvertElementwiseToLinalgPass());
     pm.addPass(bufferization::createOneShotBufferizePass(options));
     // The second round removes the copies of a buffer onto itself.
     pm.addNestedPass<func::FuncOp>(createCanonicalizerPass());
@@ -100,102 +156,27 @@ struct BufferizePass : PassWrapper<BufferizePass, OperationPass<ModuleOp>> {
   }
 
   void runOnOperation() override {
-    auto hasTensors = [](Operation *op) {
-      return llvm::any_of(op->getOperandTypes(), llvm::IsaPred<TensorType>);
-    };
-    SmallVector<Operation *> ops = collectHostOps<Operation *>(getOperation());
-    OpPassManager pm = getPipeline();
-    if (llvm::any_of(ops, hasTensors) &&
-        failed(runPipeline(pm, getOperation())))
-      signalPassFailure();
-  }
-};
-
-struct ManagedBuffersPass
-    : PassWrapper<ManagedBuffersPass, OperationPass<ModuleOp>> {
-  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(ManagedBuffersPass)
-
-  explicit ManagedBuffersPass(bool onlyIfNeeded) : onlyIfNeeded(onlyIfNeeded) {}
-
-  void getDependentDialects(DialectRegistry &registry) const override {
-    registry.insert<gpu::GPUDialect, memref::MemRefDialect>();
-  }
-
-  void runOnOperation() override {
     ModuleOp module = getOperation();
-    if (onlyIfNeeded && !needsManagedBuffers(module))
+    if (!hasHostOp(module, usesTensors))
       return;
-    IRRewriter rewriter(&getContext());
-    if (failed(copyConstants(rewriter)))
-      return signalPassFailure();
-
-    for (auto alloc : collectHostOps<memref::AllocOp>(module)) {
-      if (hasMemorySpace(alloc))
-        continue;
-      Block *block = alloc->getBlock();
-      if (block->getParent()->hasOneBlock() && block->mightHaveTerminator() &&
-          isTemporary(alloc)) {
-        rewriter.setInsertionPoint(block->getTerminator());
-        memref::DeallocOp::create(rewriter, alloc.getLoc(), alloc);
+    SmallVector<std::pair<func::FuncOp, FunctionType>> entries;
+    for (auto function : module.getOps<func::FuncOp>())
+      if (isolatesCallers && function.isPublic()) {
+        protectTensorArguments(function);
+        entries.emplace_back(function, function.getFunctionType());
       }
-      rewriter.setInsertionPoint(alloc);
-      rewriter.replaceOpWithNewOp<gpu::AllocOp>(
-          alloc, alloc.getType(), /*asyncToken=*/Type(), ValueRange(),
-          alloc.getDynamicSizes(), alloc.getSymbolOperands(),
-          /*hostShared=*/true);
-    }
-
-    for (auto dealloc : collectHostOps<memref::DeallocOp>(module)) {
-      if (hasMemorySpace(dealloc.getMemref()))
-        continue;
-      rewriter.setInsertionPoint(dealloc);
-      rewriter.replaceOpWithNewOp<gpu::DeallocOp>(
-          dealloc, /*asyncToken=*/Type(), ValueRange(), dealloc.getMemref());
-    }
+    OpPassManager pm = getPipeline();
+    if (failed(runPipeline(pm, module)))
+      return signalPassFailure();
+    BufferFlow flow(module);
+    for (auto [function, original] : entries)
+      copySharedResults(function, original, flow);
   }
 
-  /// Gives kernels a copy of each constant global that they read. Fails if one
-  /// uses other memory that only the host reaches.
-  LogicalResult copyConstants(IRRewriter &rewriter) {
-    SymbolTableCollection symbols;
-    SmallVector<memref::GetGlobalOp> constants;
-    for (Operation *op : collectHostOps<Operation *>(getOperation())) {
-      if (auto alloc = dyn_cast<memref::AllocOp>(op);
-          alloc && hasMemorySpace(alloc) && reachesKernel(alloc))
-        return emitError(op->getLoc(),
-                         "a kernel uses this buffer, so it must be in the "
-                         "default memory space");
-      if (!isa<memref::AllocaOp, memref::GetGlobalOp>(op) ||
-          !reachesKernel(op->getResult(0)))
-        continue;
-      auto get = dyn_cast<memref::GetGlobalOp>(op);
-      if (!get ||
-          !symbols
-               .lookupNearestSymbolFrom<memref::GlobalOp>(op, get.getNameAttr())
-               .getConstant())
-        return emitError(op->getLoc(),
-                         "a kernel uses this buffer, which only the host "
-                         "can reach; use 'memref.alloc'");
-      constants.push_back(get);
-    }
-    for (memref::GetGlobalOp get : constants) {
-      rewriter.setInsertionPointAfter(get);
-      Value copy =
-          memref::AllocOp::create(rewriter, get.getLoc(), get.getType());
-      rewriter.replaceAllUsesWith(get.getResult(), copy);
-      memref::CopyOp::create(rewriter, get.getLoc(), get, copy);
-    }
-    return success();
-  }
-
-  bool onlyIfNeeded;
+  bool isolatesCallers;
 };
 } // namespace
 
-std::unique_ptr<Pass> tilecast::createBufferizePass() {
-  return std::make_unique<BufferizePass>();
-}
-
-std::unique_ptr<Pass> tilecast::createManagedBuffersPass(bool onlyIfNeeded) {
-  return std::make_unique<ManagedBuffersPass>(onlyIfNeeded);
+std::unique_ptr<Pass> tilecast::createBufferizePass(bool isolatesCallers) {
+  return std::make_unique<BufferizePass>(isolatesCallers);
 }

@@ -365,15 +365,7 @@ struct NaiveKernelsPass
   }
 
   void runOnOperation() override {
-    IRRewriter rewriter(&getContext());
-    for (auto copy : collectHostOps<memref::CopyOp>(getOperation())) {
-      if (!isa<MemRefType>(copy.getSource().getType()) ||
-          !isa<MemRefType>(copy.getTarget().getType()))
-        continue;
-      rewriter.setInsertionPoint(copy);
-      rewriter.replaceOpWithNewOp<linalg::CopyOp>(copy, copy.getSource(),
-                                                  copy.getTarget());
-    }
+    convertCopiesToLinalg(getOperation());
     for (auto softmax : collectHostOps<linalg::SoftmaxOp>(getOperation()))
       expandSoftmax(softmax, accumulateInF64);
     // An op inside another one's body is already in a kernel by its turn.

@@ -4,6 +4,7 @@ add_tilecast_library(Packaging
   HostProgram.cpp
   Kernels.cpp
   Launches.cpp
+  Object.cpp
   Tolerance.cpp
   MLIR USES Bundle Cost Lowering
   )

@@ -54,12 +54,15 @@ static void nameKernelsApart(ModuleOp module) {
   });
 }
 
-LogicalResult tilecast::outlineKernels(ModuleOp module) {
+LogicalResult tilecast::outlineKernels(ModuleOp module,
+                                       std::unique_ptr<Pass> tileLeftovers) {
   // Outlining first keeps the canonicalizer out of the tiled kernels.
   PassManager pm(module.getContext());
   pm.enableVerifier(false);
   buildOutliningPipeline(pm);
   pm.addPass(createBufferizePass());
+  if (tileLeftovers)
+    pm.addPass(std::move(tileLeftovers));
   pm.addPass(createNaiveKernelsPass(/*accumulateInF64=*/false));
   buildOutliningPipeline(pm);
   if (failed(pm.run(module)))
@@ -84,7 +87,7 @@ static FailureOr<SmallVector<std::string>> compileUnits(ModuleOp batch,
   PassManager pm(batch.getContext());
   // The pipeline verifies each unit once, before it goes to LLVM.
   pm.enableVerifier(false);
-  buildNvvmPipeline(pm.nest<ModuleOp>(), {chip.str()});
+  buildBinaryPipeline(pm.nest<ModuleOp>(), {Vendor::Nvidia, chip.str()});
   if (failed(pm.run(batch)))
     return failure();
   SmallVector<std::string> texts;

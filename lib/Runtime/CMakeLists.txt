@@ -9,3 +9,17 @@ add_tilecast_library(Runtime
   USES Bundle
   )
 target_link_libraries(TilecastRuntime PUBLIC ${CMAKE_DL_LIBS})
+
+# What lowered host code links to. It needs neither LLVM nor CUDA's toolkit.
+add_library(TilecastHostRuntime SHARED
+  Host/Buffers.cpp
+  Host/Cuda.cpp
+  Host/Launches.cpp
+  Host/Support.cpp
+  )
+add_library(Tilecast::HostRuntime ALIAS TilecastHostRuntime)
+set_target_properties(TilecastHostRuntime PROPERTIES
+  OUTPUT_NAME tilecast_runtime CXX_VISIBILITY_PRESET hidden)
+target_include_directories(TilecastHostRuntime INTERFACE
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_link_libraries(TilecastHostRuntime PRIVATE ${CMAKE_DL_LIBS})

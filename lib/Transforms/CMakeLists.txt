@@ -1,7 +1,7 @@
 add_tilecast_library(Transforms
   ApplyTiles.cpp
   CostPasses.cpp
-  LowerToNVVM.cpp
+  LowerToGPU.cpp
   Registration.cpp
   SelectTiles.cpp
   MLIR USES Lowering Report Selection)

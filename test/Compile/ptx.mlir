@@ -14,9 +14,9 @@
 // KERNELS: gpu.func @two_ops_kernel(
 // KERNELS: gpu.func @two_ops_kernel_0(
 
-func.func @two_ops(%x: memref<8xi32>, %y: memref<8xi32>) {
+func.func @two_ops(%x: memref<8xi32>, %y: memref<8xi32>, %z: memref<5xi32>) {
   linalg.add ins(%x, %x : memref<8xi32>, memref<8xi32>) outs(%y : memref<8xi32>)
-  linalg.mul ins(%y, %y : memref<8xi32>, memref<8xi32>) outs(%x : memref<8xi32>)
+  linalg.mul ins(%z, %z : memref<5xi32>, memref<5xi32>) outs(%z : memref<5xi32>)
   return
 }
 

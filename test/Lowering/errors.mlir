@@ -1,9 +1,9 @@
 // RUN: tilecast-opt %s --split-input-file --tilecast-lower-to-nvvm --allow-unregistered-dialect --verify-diagnostics
 
-func.func @stack_buffer(%x: i32) {
-  // expected-error @below {{a kernel uses this buffer, which only the host can reach; use 'memref.alloc'}}
-  %y = memref.alloca() : memref<8xi32>
-  // expected-remark @below {{is not tiled}}
+memref.global @elsewhere : memref<8xi32>
+func.func @external_variable(%x: i32) {
+  // expected-error @below {{a kernel uses this variable, which is defined elsewhere; pass it as an argument}}
+  %y = memref.get_global @elsewhere : memref<8xi32>
   linalg.fill ins(%x : i32) outs(%y : memref<8xi32>)
   return
 }
@@ -29,7 +29,7 @@ gpu.module @too_old [#nvvm.target<chip = "sm_80">] {
 // -----
 
 func.func @memory_space(%x: i32) {
-  // expected-error @below {{a kernel uses this buffer, so it must be in the default memory space}}
+  // expected-error @below {{a kernel uses this buffer, so it must be in the default or the global memory space}}
   %y = memref.alloc() : memref<8xi32, 3>
   // expected-remark @below {{is not tiled}}
   linalg.fill ins(%x : i32) outs(%y : memref<8xi32, 3>)
@@ -65,7 +65,7 @@ module attributes {gpu.container_module} {
 
 // -----
 
-// expected-warning @below {{found no linalg op and no kernel, so all of this runs on the host}}
+// expected-warning @below {{found nothing to tile and no kernel, so all of this runs on the host}}
 module {
   func.func @nothing() { return }
 }

@@ -15,13 +15,15 @@ func.func @dynamic_sizes(%a: memref<?x?xi32>, %x: memref<?xi32>, %y: memref<?xi3
 
 // -----
 
-// The result, the temporary and a copy of the constant are where the GPU
-// reaches them, and the last two are freed.
+// The result and a copy of the constant are where the GPU reaches them, and
+// only the first call makes the copy.
+// CHECK: llvm.func @get_{{.*}}constant
+// CHECK: llvm.cond_br
+// CHECK: llvm.call @mgpuMemAlloc
 // CHECK-LABEL: llvm.func @tensors
 // CHECK-NOT: @malloc
-// CHECK-COUNT-3: llvm.call @mgpuMemAlloc
-// CHECK-COUNT-2: llvm.call @mgpuMemFree
-// CHECK-NOT: llvm.call @mgpuMemFree
+// CHECK: llvm.call @mgpuMemAlloc
+// CHECK-NOT: @malloc
 // CHECK: llvm.return
 func.func @tensors(%a: tensor<2x2xi32>) -> tensor<2x2xi32> {
   %bias = arith.constant dense<[[1, 2], [3, 4]]> : tensor<2x2xi32>
@@ -63,4 +65,28 @@ func.func @matmul(%a: tensor<256x64xf32>, %b: tensor<64x256xf32>) -> tensor<256x
   %c = linalg.fill ins(%zero : f32) outs(%empty : tensor<256x256xf32>) -> tensor<256x256xf32>
   %0 = linalg.matmul ins(%a, %b : tensor<256x64xf32>, tensor<64x256xf32>) outs(%c : tensor<256x256xf32>) -> tensor<256x256xf32>
   return %0 : tensor<256x256xf32>
+}
+
+// -----
+
+// So are the fill and the copy that a pad becomes: they store vectors.
+// CHECK-LABEL: llvm.func @pad
+// CHECK-COUNT-2: gpu.binary {{.*}}st.global.v
+func.func @pad(%x: tensor<1024x1024xf32>) -> tensor<1026x1024xf32> {
+  %zero = arith.constant 0.0 : f32
+  %0 = tensor.pad %x low[1, 0] high[1, 0] {
+  ^bb0(%i: index, %j: index):
+    tensor.yield %zero : f32
+  } : tensor<1024x1024xf32> to tensor<1026x1024xf32>
+  return %0 : tensor<1026x1024xf32>
+}
+
+// -----
+
+// A result is never an argument's buffer.
+// CHECK-LABEL: llvm.func @identity
+// CHECK: llvm.call @mgpuMemAlloc
+// CHECK: gpu.launch_func
+func.func @identity(%x: tensor<?xf32>) -> tensor<?xf32> {
+  return %x : tensor<?xf32>
 }

@@ -12,6 +12,7 @@
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Pass/PassManager.h"
 #include "tilecast/Executor/Comparison.h"
+#include "tilecast/Lowering/Lowering.h"
 #include "tilecast/Packaging/Packaging.h"
 #include "tilecast/Support/Error.h"
 #include "tilecast/Support/Files.h"
@@ -304,9 +305,11 @@ static LogicalResult check() {
 
   Session session;
   OwningOpRef<ModuleOp> module = session.load(input);
+  if (!module)
+    return failure();
+  flattenModules(*module);
   std::vector<Result> results;
-  if (!module ||
-      failed(launches.empty() ? checkFunctions(*module, options, results)
+  if (failed(launches.empty() ? checkFunctions(*module, options, results)
                               : checkLaunches(*module, options, results)))
     return failure();
 

@@ -12,6 +12,7 @@
 #include "tilecast/Packaging/Packaging.h"
 #include "tilecast/Support/Error.h"
 #include "tilecast/Support/Files.h"
+#include "tilecast/Transforms/LoweringPasses.h"
 #include "tilecast/Transforms/TilePasses.h"
 
 using namespace llvm;
@@ -19,11 +20,12 @@ using namespace tilecast;
 using namespace tilecast::tool;
 
 namespace {
-enum class Emit { Ptx, Bundle };
+enum class Emit { Ptx, Bundle, Object };
 } // namespace
 
 static LogicalResult run();
-static Command command("compile", "Compile to PTX, or to a bundle to run", run);
+static Command command("compile", "Compile to PTX, a bundle or a host object",
+                       run);
 static InputOption input(command);
 static TargetOption target(command);
 static ModelOption model(command);
@@ -33,7 +35,9 @@ static cl::opt<std::string> output("o", cl::desc("Output file"),
 static cl::opt<Emit> emit(
     "emit", cl::desc("What to write"),
     cl::values(clEnumValN(Emit::Ptx, "ptx", "PTX text (default)"),
-               clEnumValN(Emit::Bundle, "bundle", "A bundle for tilecast-run")),
+               clEnumValN(Emit::Bundle, "bundle", "A bundle for tilecast-run"),
+               clEnumValN(Emit::Object, "object",
+                          "A host object with C entry points")),
     cl::init(Emit::Ptx), cl::sub(command), cl::cat(getCategory()));
 static cl::opt<std::string>
     launches("launches",
@@ -42,6 +46,11 @@ static cl::opt<std::string>
 static cl::opt<std::string> kernelsOutput(
     "kernels-output", cl::desc("Also write the kernels that were compiled"),
     cl::value_desc("file"), cl::sub(command), cl::cat(getCategory()));
+
+static cl::opt<bool>
+    assemble("assemble",
+             cl::desc("Embed ptxas's machine code in the object, not PTX"),
+             cl::sub(command), cl::cat(getCategory()));
 
 static LogicalResult runPass(mlir::ModuleOp module,
                              std::unique_ptr<mlir::Pass> pass) {
@@ -73,27 +82,50 @@ package(mlir::ModuleOp module, mlir::ModuleOp untiled, StringRef chip) {
       module, *text, launches == "-" ? "<stdin>" : StringRef(launches), chip);
 }
 
+static LogicalResult writeObject(mlir::ModuleOp module) {
+  addEntryPoints(module);
+  LowerToNVVMPassOptions options;
+  options.target = target;
+  options.model = model;
+  options.format = assemble ? "bin" : "isa";
+  if (failed(runPass(module, createLowerToNVVMPass(options))))
+    return failure();
+  FailureOr<std::string> object = compileToObject(module);
+  if (failed(object))
+    return failure();
+  return report(writeFile(output, [&](raw_ostream &os) { os << *object; }));
+}
+
 static LogicalResult run() {
   if (!launches.empty() && emit != Emit::Bundle)
     return report(makeError("--launches needs --emit=bundle"));
+  if (assemble && emit != Emit::Object)
+    return report(makeError("--assemble needs --emit=object"));
+  if (!kernelsOutput.empty() && emit == Emit::Object)
+    return report(makeError("--kernels-output does not go with --emit=object"));
   Session session;
   mlir::OwningOpRef<mlir::ModuleOp> module = session.load(input);
-  NvvmOptions options;
-  if (!module ||
-      failed(report(resolveChip(*module, target).moveInto(options.chip))) ||
+  if (!module)
+    return failure();
+  flattenModules(*module);
+  if (emit == Emit::Object)
+    return writeObject(*module);
+  BinaryOptions options;
+  if (failed(report(resolveChip(*module, target).moveInto(options.chip))) ||
       failed(report(verify(options))))
     return failure();
 
-  bool hasLinalg = hasHostLinalgOps(*module);
-  if (hasLinalg &&
-      failed(runPass(*module, createSelectTilesPass({target, model}))))
+  bool tiles = hasWorkToTile(*module);
+  if (tiles && failed(runPass(*module, createSelectTilesPass({target, model}))))
     return failure();
   mlir::OwningOpRef<mlir::ModuleOp> untiled;
   if (emit == Emit::Bundle && launches.empty())
     untiled = module->clone();
-  if (hasLinalg && failed(runPass(*module, createApplyTilesPass())))
+  if (tiles && failed(runPass(*module, createApplyTilesPass())))
     return failure();
-  if (failed(outlineKernels(*module)) || failed(writeKernels(*module)))
+  if (failed(outlineKernels(
+          *module, tiles ? createTileLeftoversPass(target, model) : nullptr)) ||
+      failed(writeKernels(*module)))
     return failure();
 
   if (emit == Emit::Ptx) {

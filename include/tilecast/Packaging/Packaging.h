@@ -1,11 +1,11 @@
-//===- Packaging.h - From MLIR to PTX and bundles -------------------------===//
+//===- Packaging.h - From MLIR to PTX, bundles and objects ----------------===//
 //
 // Part of Tilecast, under the Apache License v2.0 with LLVM Exceptions.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
 //
-// Only kernels are lowered here. A function that fails has emitted an error.
+// A function that fails has emitted an error.
 //
 //===----------------------------------------------------------------------===//
 
@@ -13,6 +13,7 @@
 #define TILECAST_PACKAGING_PACKAGING_H
 
 #include "mlir/IR/BuiltinOps.h"
+#include "mlir/Pass/Pass.h"
 #include "tilecast/Bundle/Bundle.h"
 
 namespace mlir::gpu {
@@ -22,8 +23,11 @@ class GPUFuncOp;
 namespace tilecast {
 
 /// Leaves `module` with all its work in `gpu.func` kernels that have distinct
-/// names. A linalg op that is still there gets a naive kernel.
-llvm::LogicalResult outlineKernels(mlir::ModuleOp module);
+/// names. `tileLeftovers`, if given, runs after bufferization; a linalg op that
+/// is still there then gets a naive kernel.
+llvm::LogicalResult
+outlineKernels(mlir::ModuleOp module,
+               std::unique_ptr<mlir::Pass> tileLeftovers = nullptr);
 
 /// One PTX module with all the kernels of `module`, which is outlined.
 llvm::FailureOr<std::string> compileToPtx(mlir::ModuleOp module,
@@ -46,6 +50,14 @@ llvm::FailureOr<bundle::Bundle> packageLaunches(mlir::ModuleOp module,
 llvm::FailureOr<bundle::Bundle> packageFunctions(mlir::ModuleOp module,
                                                  mlir::ModuleOp untiled,
                                                  llvm::StringRef chip);
+
+/// Asks lowering for a C entry point, `_mlir_ciface_NAME`, for each public
+/// function.
+void addEntryPoints(mlir::ModuleOp module);
+
+/// The bytes of an object file for this host. `module` has been lowered. Of its
+/// functions only the entry points are exported.
+llvm::FailureOr<std::string> compileToObject(mlir::ModuleOp module);
 
 } // namespace tilecast
 

@@ -19,6 +19,11 @@ namespace tilecast {
 #define GEN_PASS_REGISTRATION
 #include "tilecast/Transforms/LoweringPasses.h.inc"
 
+/// Tiles the copies and the linalg ops that bufferization has made, without
+/// remarks.
+std::unique_ptr<mlir::Pass> createTileLeftoversPass(llvm::StringRef target,
+                                                    llvm::StringRef model);
+
 } // namespace tilecast
 
 #endif // TILECAST_TRANSFORMS_LOWERINGPASSES_H

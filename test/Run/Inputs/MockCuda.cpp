@@ -7,6 +7,7 @@
 //
 // Device memory is host memory and time is simulated. PTX is not executed: a
 // kernel's name picks one of the functions below, and any other does nothing.
+// With MOCK_CUDA_TRACE set, the calls that are slow on a GPU are printed.
 //
 //===----------------------------------------------------------------------===//
 
@@ -16,6 +17,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <functional>
+#include <set>
 #include <string>
 #include <unistd.h>
 #include <vector>
@@ -44,6 +46,21 @@ static constexpr double launchUs = 5;
 static double nowUs = 0;
 static Code stickyError = Success;
 static Graph *capture = nullptr;
+
+static std::set<void *> allocations;
+
+static Code trace(const std::string &text) {
+  if (std::getenv("MOCK_CUDA_TRACE"))
+    std::printf("mock: %s\n", text.c_str());
+  return Success;
+}
+
+static Code allocate(void **address, size_t bytes, const std::string &kind) {
+  trace("allocate " + kind);
+  *address = std::calloc(bytes, 1);
+  allocations.insert(*address);
+  return stickyError;
+}
 
 static void enqueue(const Work &work) {
   if (capture) {
@@ -97,6 +114,16 @@ static void multiply(bool transposeA, bool transposeB, int m, int n, int k,
 static Work getKernel(const std::string &name, void **parameters) {
   if (name.rfind("double", 0) == 0)
     return getDoubling(name, parameters);
+  // Takes the descriptor of a `memref<i32>`.
+  if (name == "count") {
+    auto *x = get<int32_t *>(parameters, 1);
+    return [x] {
+      if (allocations.count(x))
+        ++*x;
+      else
+        stickyError = IllegalAddress;
+    };
+  }
   if (name == "fault")
     return [] { stickyError = IllegalAddress; };
   if (name == "crash")
@@ -152,7 +179,11 @@ int cuDeviceTotalMem_v2(size_t *bytes, int) {
 }
 int cuDevicePrimaryCtxRetain(void **, int) { return Success; }
 int cuCtxSetCurrent(void *) { return Success; }
-int cuStreamCreate(void **, unsigned) { return Success; }
+int cuStreamCreate(void **stream, unsigned) {
+  *stream = &nowUs;
+  return trace("create stream");
+}
+int cuStreamWaitEvent(void *, void *, unsigned) { return Success; }
 int cuStreamSynchronize(void *) { return stickyError; }
 
 int cuStreamBeginCapture_v2(void *, int) {
@@ -185,6 +216,11 @@ int cuEventCreate(double **event, unsigned) {
   *event = new double;
   return Success;
 }
+int cuEventDestroy_v2(double *event) {
+  delete event;
+  return Success;
+}
+int cuEventSynchronize(double *) { return stickyError; }
 int cuEventRecord(double *event, void *) {
   *event = nowUs;
   return Success;
@@ -195,13 +231,27 @@ int cuEventElapsedTime(float *milliseconds, double *start, double *stop) {
 }
 
 int cuMemAlloc_v2(void **address, size_t bytes) {
-  *address = std::calloc(bytes, 1);
-  return stickyError;
+  return allocate(address, bytes, "device");
+}
+int cuMemAllocManaged(void **address, size_t bytes, unsigned) {
+  return allocate(address, bytes, "managed");
+}
+int cuMemGetInfo_v2(size_t *free, size_t *total) {
+  cuDeviceTotalMem_v2(total, 0);
+  return cuDeviceTotalMem_v2(free, 0);
+}
+int cuMemHostRegister_v2(void *address, size_t, unsigned) {
+  allocations.insert(address);
+  return Success;
+}
+int cuMemHostUnregister(void *address) {
+  return allocations.erase(address) ? Success : InvalidValue;
 }
 int cuMemAllocHost_v2(void **address, size_t bytes) {
   return cuMemAlloc_v2(address, bytes);
 }
 int cuMemFree_v2(void *address) {
+  allocations.erase(address);
   std::free(address);
   return stickyError;
 }
@@ -209,9 +259,20 @@ int cuMemsetD8Async(void *address, unsigned char value, size_t bytes, void *) {
   std::memset(address, value, bytes);
   return stickyError;
 }
+int cuMemsetD16Async(uint16_t *address, uint16_t value, size_t count, void *) {
+  std::fill_n(address, count, value);
+  return stickyError;
+}
+int cuMemsetD32Async(uint32_t *address, uint32_t value, size_t count, void *) {
+  std::fill_n(address, count, value);
+  return stickyError;
+}
 int cuMemcpyDtoDAsync_v2(void *to, const void *from, size_t bytes, void *) {
   std::memcpy(to, from, bytes);
   return stickyError;
+}
+int cuMemcpyAsync(void *to, const void *from, size_t bytes, void *) {
+  return cuMemcpyDtoDAsync_v2(to, from, bytes, nullptr);
 }
 int cuMemcpyHtoDAsync_v2(void *to, const void *from, size_t bytes, void *) {
   return cuMemcpyDtoDAsync_v2(to, from, bytes, nullptr);
@@ -228,8 +289,9 @@ int cuModuleLoadDataEx(void **module, const char *image, unsigned, int *,
     return InvalidPtx;
   }
   *module = &nowUs;
-  return Success;
+  return trace("load module");
 }
+int cuModuleUnload(void *) { return Success; }
 int cuModuleGetFunction(Function **function, void *, const char *name) {
   *function = new Function{name};
   return (*function)->name == "missing" ? NotFound : Success;
@@ -244,7 +306,7 @@ int cuFuncSetAttribute(Function *function, int, int bytes) {
   if (bytes > 227 << 10)
     return InvalidValue;
   function->maxDynamicShared = bytes;
-  return Success;
+  return trace("allow " + std::to_string(bytes));
 }
 
 /// A kernel takes a microsecond for each block.
@@ -259,7 +321,14 @@ int cuLaunchKernel(Function *function, unsigned gridX, unsigned gridY,
     nowUs += gridX * gridY * gridZ;
     kernel();
   });
-  return Success;
+  return trace("launch " + function->name);
+}
+/// `config` starts with the grid, the block and the bytes of shared memory.
+int cuLaunchKernelEx(const unsigned *config, Function *function,
+                     void **parameters, void **) {
+  return cuLaunchKernel(function, config[0], config[1], config[2], config[3],
+                        config[4], config[5], config[6], nullptr, parameters,
+                        nullptr);
 }
 
 int cublasCreate_v2(void **) { return Success; }
