@@ -182,13 +182,15 @@ bool Space::isUsefulThreadTile(const BlockTile &block, int64_t m,
   auto [least, most] = std::minmax(m, n);
   return area >= 4 && most <= std::max<int64_t>(2 * least, 4) &&
          (area >= mostArea / 2 ||
-          block.getArea() <= (block.split > 1 ? 16 : 32) * area);
+          block.getArea() <= (block.split > 1 && area >= 32 ? 64 : 32) * area);
 }
 
 static bool isUsefulThreadCount(int64_t threads, const BlockTile &block,
                                 int64_t parts) {
+  // Blocks that split a sum leave their threads little to split.
   if (block.split > 1)
-    return threads == 128 || threads == 256;
+    return (threads == 128 || threads == 256) &&
+           (parts <= 4 || std::min(block.m, block.n) <= 16);
   if (threads == 64)
     return parts == 1 || block.getArea() <= 256;
   if (threads == 512)
