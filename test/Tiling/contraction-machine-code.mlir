@@ -18,9 +18,13 @@ func.func @nhwc(%image: memref<1x30x30x128xf32>, %filter: memref<3x3x128x128xf32
   return
 }
 
-// Here the pixels are the columns, so that the stores are as wide.
+// Here the pixels are the columns, so that the stores are as wide. The main loop
+// finds its taps by divisions, in 32 bits.
 // CHECK-LABEL: .entry nchw
 // CHECK-COUNT-512: fma.rn.f32
+// CHECK-NOT: mul.hi.u64
+// CHECK: mul.hi.u32
+// CHECK-NOT: mul.hi.u64
 // CHECK: st.global.v4
 func.func @nchw(%image: memref<2x128x30x30xf32>, %filter: memref<128x128x3x3xf32>, %out: memref<2x128x28x28xf32>) {
   linalg.conv_2d_nchw_fchw {

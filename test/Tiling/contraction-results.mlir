@@ -2,7 +2,7 @@
 // many more shapes, layouts, types and configurations.
 // RUN: tilecast check %s --format=json | FileCheck %s
 
-// CHECK-COUNT-13: "status":"passed"
+// CHECK-COUNT-15: "status":"passed"
 // CHECK-NOT: "status"
 
 func.func @batch(%a: memref<3x19x21xf32>, %b: memref<3x21x36xf32>, %c: memref<3x19x36xf32>) {
@@ -128,6 +128,46 @@ func.func @split_epilogue(%a: tensor<19x90xf32>, %b: tensor<90x22xf32>, %c: !sum
   %w = linalg.elementwise kind=#linalg.elementwise_kind<add> indexing_maps = [#all, #column, #all]
       {tilecast.config = #tilecast.config<group = 1>} ins(%z, %bias : !sums, tensor<22xf32>) outs(%c : !sums) -> !sums
   return %y, %w : !sums, !sums
+}
+
+!mask = tensor<19x22xi1>
+!pairs = tensor<19x22xcomplex<f32>>
+
+// Types that make no vectors, in a factor and after the sum.
+func.func @scalar_types(%a: tensor<19x40xcomplex<f32>>, %scale: tensor<40xf32>, %b: tensor<40x22xf32>, %c: !sums,
+                        %rows: tensor<19xi1>, %columns: tensor<22xcomplex<f32>>) -> (!pairs, !mask) {
+  %sums = linalg.generic {indexing_maps = [#lhs, #step, #rhs, #out], iterator_types = ["parallel", "parallel", "reduction"]}
+      ins(%a, %scale, %b : tensor<19x40xcomplex<f32>>, tensor<40xf32>, tensor<40x22xf32>) outs(%c : !sums)
+      attrs = {tilecast.config = #tilecast.config<block = [16, 16, 16], thread = [2, 4, 16], group = 0>} {
+  ^bb0(%x: complex<f32>, %s: f32, %y: f32, %sum: f32):
+    %real = complex.re %x : complex<f32>
+    %factor = arith.addf %real, %s : f32
+    %product = arith.mulf %factor, %y : f32
+    %next = arith.addf %sum, %product : f32
+    linalg.yield %next : f32
+  } -> !sums
+  %pairs = tensor.empty() : !pairs
+  %mask = tensor.empty() : !mask
+  %r:2 = linalg.generic #epilogue ins(%sums, %rows, %columns : !sums, tensor<19xi1>, tensor<22xcomplex<f32>>)
+      outs(%pairs, %mask : !pairs, !mask) attrs = {tilecast.config = #tilecast.config<group = 0>} {
+  ^bb0(%sum: f32, %keep: i1, %column: complex<f32>, %old: complex<f32>, %unused: i1):
+    %negated = complex.neg %column : complex<f32>
+    %imaginary = complex.im %negated : complex<f32>
+    %pair = complex.create %sum, %imaginary : complex<f32>
+    linalg.yield %pair, %keep : complex<f32>, i1
+  } -> (!pairs, !mask)
+  return %r#0, %r#1 : !pairs, !mask
+}
+
+// Padding must not change the sign of a sum of negative zeros, as 1 / x shows.
+func.func @negative_zeros(%c: !sums) -> !sums {
+  %a = arith.constant dense<-0.0> : tensor<19x11xf32>
+  %b = arith.constant dense<1.0> : tensor<11x22xf32>
+  %zeros = arith.constant dense<-0.0> : !sums
+  %sums = linalg.matmul {tilecast.config = #tilecast.config<block = [16, 16, 8], thread = [2, 4, 4], split = 2>}
+      ins(%a, %b : tensor<19x11xf32>, tensor<11x22xf32>) outs(%zeros : !sums) -> !sums
+  %r = linalg.reciprocal ins(%sums : !sums) outs(%c : !sums) -> !sums
+  return %r : !sums
 }
 
 // More batches than the grid's z axis can hold.

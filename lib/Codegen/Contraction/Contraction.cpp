@@ -219,8 +219,9 @@ Walk AccessFinder::getWalk(const Element &element, const Loops &loops) const {
 /// the dimensions.
 Access AccessFinder::getAccess(NodeId node, const Element &before,
                                const Element &after) const {
-  Access access{after, node,
-                getStorageBytes(original.operands[before.operand].type)};
+  mlir::Type type = original.operands[before.operand].type;
+  Access access{after, node, getStorageBytes(type)};
+  access.makesVectors = getMaxWidth(type) > 1;
   for (unsigned dimension : {M, N, K}) {
     Walk &walk = access.walks[dimension];
     walk = getWalk(before, contraction.classes[dimension]);
@@ -262,6 +263,9 @@ void AccessFinder::describeFactor(unsigned side) const {
     factor.maxWidth =
         std::max(factor.maxWidth, read.walks[factor.fastDimension].width);
   factor.maxWidth = std::min(factor.maxWidth, getMaxWidth(factor.stagedType));
+  if (!all_of(factor.reads,
+              [](const Access &read) { return read.makesVectors; }))
+    factor.maxWidth = 1;
 }
 
 void AccessFinder::describeEpilogue() const {

@@ -51,6 +51,8 @@ struct Access {
   NodeId node = 0;
   int64_t elementBytes = 0;
   std::array<Walk, 3> walks;
+  /// False for a type such as `complex`.
+  bool makesVectors = true;
 
   bool movesAlong(unsigned dimension) const {
     return walks[dimension].strideBytes != 0;

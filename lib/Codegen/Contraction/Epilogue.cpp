@@ -83,6 +83,7 @@ private:
   SmallVector<Column, 2> divide(ArrayRef<Strip> batch);
   void load(Column &column);
   ValueId getLoaded(const Piece &piece, NodeId leaf) const;
+  void evaluateInvariants(const Column &column);
   void store(const Piece &piece);
 
   Kernel &kernel;
@@ -105,6 +106,10 @@ Finisher::Finisher(Kernel &kernel)
                           getKnownMultiple(contraction.getExtent(N)))) {
   for (const Access &write : epilogue.writes)
     written.push_back(write.node);
+  for (const Access &access :
+       concat<const Access>(epilogue.reads, epilogue.writes))
+    if (!access.makesVectors)
+      pieceWidth = 1;
   findInvariants();
 }
 
@@ -181,6 +186,17 @@ ValueId Finisher::getLoaded(const Piece &piece, NodeId leaf) const {
   return piece.loaded[read - epilogue.reads.begin()];
 }
 
+/// The builder finds them again for each piece.
+void Finisher::evaluateInvariants(const Column &column) {
+  if (invariants.empty())
+    return;
+  Point point = column.top;
+  for (int64_t lane = 0; lane < pieceWidth; ++lane, point[N] += 1)
+    kernel.evaluateLane(invariants, point, lane, [&](NodeId leaf) {
+      return getLoaded(column.pieces.front(), leaf);
+    });
+}
+
 /// Adding the initial values last, even zeros, also leaves ptxas free to put
 /// the sums in any register bank: they are not what is loaded or stored.
 void Finisher::store(const Piece &piece) {
@@ -216,12 +232,7 @@ void Finisher::finish(ArrayRef<Strip> batch) {
     load(column);
   for (const Column &column : columns) {
     b.guard(column.bounds, [&] {
-      // The builder finds these again for each piece.
-      if (!invariants.empty())
-        kernel.evaluate(invariants, column.top, N, pieceWidth,
-                        [&](NodeId leaf) {
-                          return getLoaded(column.pieces.front(), leaf);
-                        });
+      evaluateInvariants(column);
       for (const Piece &piece : column.pieces)
         b.guard(piece.rowBounds, [&] { store(piece); });
     });

@@ -124,6 +124,15 @@ ValueId Kernel::load(const Access &read, const Point &point, unsigned dimension,
   return b.concatenate(pieces);
 }
 
+Values Kernel::evaluateLane(ArrayRef<NodeId> roots, const Point &point,
+                            unsigned lane,
+                            function_ref<ValueId(NodeId)> getLeaf) {
+  return b.evaluate(roots, point, [&](NodeId leaf) {
+    ValueId value = getLeaf(leaf);
+    return b.getWidth(value) == 1 ? value : b.slice(value, lane);
+  });
+}
+
 Values Kernel::evaluate(ArrayRef<NodeId> roots, const Point &point,
                         unsigned dimension, int64_t width,
                         function_ref<ValueId(NodeId)> getLeaf) {
@@ -141,10 +150,7 @@ Values Kernel::evaluate(ArrayRef<NodeId> roots, const Point &point,
   SmallVector<Values, 1> lanes(roots.size());
   Point at = point;
   for (int64_t lane = 0; lane < width; ++lane, at[dimension] += 1) {
-    Values scalars = b.evaluate(roots, at, [&](NodeId leaf) {
-      ValueId value = getLeaf(leaf);
-      return b.getWidth(value) == 1 ? value : b.slice(value, lane);
-    });
+    Values scalars = evaluateLane(roots, at, lane, getLeaf);
     for (auto [ofRoot, scalar] : zip(lanes, scalars))
       ofRoot.push_back(scalar);
   }

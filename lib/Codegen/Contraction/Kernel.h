@@ -88,6 +88,11 @@ struct Kernel {
   /// does not move it.
   ValueId load(const Access &read, const Point &point, unsigned dimension,
                int64_t width);
+  /// The scalars of `roots` in one lane of what `getLeaf` gives: a vector, or a
+  /// scalar for all lanes.
+  Values evaluateLane(llvm::ArrayRef<NodeId> roots, const Point &point,
+                      unsigned lane,
+                      llvm::function_ref<ValueId(NodeId)> getLeaf);
   /// The vectors of `roots` for `width` steps along `dimension`. `getLeaf`
   /// gives such a vector, or a scalar for all lanes.
   Values evaluate(llvm::ArrayRef<NodeId> roots, const Point &point,

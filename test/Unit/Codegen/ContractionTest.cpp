@@ -5,24 +5,10 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
-#include "mlir/Dialect/Func/IR/FuncOps.h"
-#include "mlir/Dialect/Linalg/IR/Linalg.h"
-#include "mlir/Dialect/Tensor/IR/Tensor.h"
-#include "mlir/IR/Verifier.h"
-#include "mlir/Parser/Parser.h"
-#include "tilecast/Analysis/KernelCost.h"
-#include "tilecast/Codegen/Emit.h"
-#include "tilecast/Codegen/Tiling.h"
-#include "tilecast/Cost/Counts.h"
-#include "tilecast/Dialect/CostOpInterface.h"
-#include "tilecast/Executor/Comparison.h"
-#include "tilecast/Model/Model.h"
+#include "RandomKernel.h"
+
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
-#include "gtest/gtest.h"
-
-#include <random>
 
 using namespace mlir;
 using namespace tilecast;
@@ -58,37 +44,22 @@ struct Body {
   StringRef factors;
 };
 
-/// Draws a contraction and a legal configuration from the test's seed, and
-/// applies the one to a copy of the other.
-class RandomContraction : public testing::TestWithParam<unsigned> {
+class RandomContraction : public RandomKernel {
 protected:
-  void SetUp() override;
-
-  int64_t draw(std::initializer_list<int64_t> choices) {
-    return choices.begin()[random() % choices.size()];
+  void SetUp() override {
+    Structure structure = isOneIn(3) ? drawConvolution() : drawMatmul();
+    tile(drawFunction(structure),
+         [&](const Generator &) { return drawConfig(structure.loops); });
   }
-  bool isOneIn(unsigned count) { return random() % count == 0; }
+
+private:
   Structure drawMatmul();
   Structure drawConvolution();
   std::string drawType(ArrayRef<Axis> axes, StringRef element, bool isInput);
   std::string drawFunction(const Structure &structure);
   Config drawConfig(StringRef loops);
 
-  static func::FuncOp getFunction(ModuleOp module) {
-    return *module.getOps<func::FuncOp>().begin();
-  }
-
-  std::mt19937 random{GetParam()};
-  MLIRContext context{MLIRContext::Threading::DISABLED};
-  Target target = cantFail(lookupTarget("h100"));
-  OwningOpRef<ModuleOp> original;
-  OwningOpRef<ModuleOp> tiled;
   bool isDynamic = GetParam() >= firstDynamicSeed;
-  exec::Inputs inputs{GetParam()};
-  Outlines outlines;
-  plan::Program program;
-  /// The case in words, for a failure's message.
-  std::string description;
 };
 
 class StaticContraction : public RandomContraction {};
@@ -254,84 +225,12 @@ Config RandomContraction::drawConfig(StringRef loops) {
   return config;
 }
 
-void RandomContraction::SetUp() {
-  DialectRegistry registry;
-  registry.insert<bufferization::BufferizationDialect, func::FuncDialect,
-                  linalg::LinalgDialect, tensor::TensorDialect>();
-  plan::getGeneratedDialects(registry);
-  registerCostExternalModels(registry);
-  context.appendDialectRegistry(registry);
-  context.loadAllAvailableDialects();
-
-  Structure structure = isOneIn(3) ? drawConvolution() : drawMatmul();
-  description = drawFunction(structure);
-  original = parseSourceString<ModuleOp>(description, &context);
-  ASSERT_TRUE(original) << description;
-  tiled = original->clone();
-  Operation *op = *getFunction(*tiled).getOps<linalg::GenericOp>().begin();
-  llvm::Expected<TileableGroup> group = Matcher(op).match(op);
-  ASSERT_TRUE(bool(group)) << toString(group.takeError()) << description;
-  std::unique_ptr<Generator> generator =
-      createGenerator(group->problem, target);
-  Config config;
-  do
-    config = drawConfig(structure.loops);
-  while (errorToBool(generator->check(config).moveInto(outlines)));
-  llvm::raw_string_ostream(description) << '\n' << config;
-  program = generator->plan(config);
-  IRRewriter rewriter(&context);
-  applyTiles(rewriter, ConfiguredGroup{*group, config}, target);
-  ASSERT_TRUE(succeeded(mlir::verify(*tiled))) << description;
-}
-
 TEST_P(RandomContraction, ComputesWhatTheOpDoes) {
-  exec::Comparison comparison = exec::compareFunctions(
-      getFunction(*tiled), getFunction(*original), inputs);
-  ASSERT_FALSE(comparison.problem) << comparison.problem->message << '\n'
-                                   << description;
-  EXPECT_EQ(comparison.launches, outlines.size());
-  EXPECT_GT(comparison.elements, 0U);
+  expectSameResults();
+  expectOutlinedResources();
 }
 
-TEST_P(RandomContraction, OutlineHasThePlansResources) {
-  SCOPED_TRACE(description);
-  ASSERT_EQ(outlines.size(), program.launches.size());
-  const Resources &resources = outlines.front().resources;
-  const plan::Plan &plan = program.launches.front();
-  EXPECT_EQ(resources.sharedBytes, plan.sharedBytes);
-  EXPECT_EQ(resources.threads, plan.launch.block[0].getInt64());
-  for (auto [typical, size] : llvm::zip(resources.grid, plan.launch.grid))
-    EXPECT_EQ(typical, size.getInt64().value_or(typical));
-}
-
-TEST_P(StaticContraction, PlanCostsWhatItsIrDoes) {
-  SCOPED_TRACE(description);
-  auto sites = findLaunchSites(*tiled, findKernels(*tiled));
-  ASSERT_EQ(sites.size(), program.launches.size());
-  FailureOr<KernelCost> analyzed = computeKernelCost(sites[0].kernel);
-  ASSERT_TRUE(succeeded(analyzed));
-  cost::Binding binding =
-      cantFail(bindLaunch(analyzed->tree, sites[0].launch, target));
-
-  const plan::Plan &plan = program.launches.front();
-  cost::Kernel tree = plan::computeCostTree(plan);
-  cost::Totals ofIr = cost::computeTotals(analyzed->tree, binding);
-  cost::Totals ofPlan = cost::computeTotals(tree, {});
-  EXPECT_TRUE(ofIr.isExact());
-  for (cost::Metric metric : cost::getMetrics())
-    EXPECT_EQ(sym::toInt64(ofPlan.counts[metric]),
-              sym::toInt64(ofIr.counts[metric]))
-        << getName(metric).str();
-
-  TimeModel model = cantFail(TimeModel::load("", target));
-  Prediction fromIr = model.predict(analyzed->tree, binding, sites[0].launch);
-  cost::Launch launch;
-  launch.dynamicSharedBytes = plan.sharedBytes;
-  Prediction fromPlan = model.predict(tree, {}, launch);
-  ASSERT_TRUE(fromIr.isOk()) << fromIr.reason;
-  for (const auto &[name, member] : getFeatureFields())
-    EXPECT_EQ(fromPlan.features.*member, fromIr.features.*member) << name.str();
-}
+TEST_P(StaticContraction, PlanCostsWhatItsIrDoes) { expectSameCost(); }
 
 INSTANTIATE_TEST_SUITE_P(Seeds, RandomContraction,
                          testing::Range(0U, firstDynamicSeed + 60));
