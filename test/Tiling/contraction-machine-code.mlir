@@ -3,7 +3,7 @@
 // RUN: FileCheck %s --implicit-check-not=div.{{[su]}} --implicit-check-not=rem.{{[su]}} <%t.ptx
 // RUN: ptxas -v -arch=sm_90 %t.ptx -o %t.cubin 2>&1 | FileCheck %s --check-prefix=PTXAS
 
-// PTXAS-COUNT-4: 0 bytes stack frame, 0 bytes spill stores
+// PTXAS-COUNT-6: 0 bytes stack frame, 0 bytes spill stores
 
 // An image is read and written 16 bytes at a time.
 // CHECK-LABEL: .entry nhwc
@@ -51,5 +51,14 @@ func.func @halves(%a: memref<512x512xf16>, %b: memref<512x512xf16>, %c: memref<5
 func.func @doubles(%a: memref<512x512xf64>, %b: memref<512x512xf64>, %c: memref<512x512xf64>) {
   linalg.matmul {tilecast.config = #tilecast.config<block = [64, 64, 8], thread = [8, 4, 8]>}
       ins(%a, %b : memref<512x512xf64>, memref<512x512xf64>) outs(%c : memref<512x512xf64>)
+  return
+}
+
+// `vector` holds for the second launch too.
+// CHECK-LABEL: .entry unaligned
+// CHECK-NOT: global{{(\.nc)?}}.v{{[24]}}
+func.func @unaligned(%a: memref<512x64xf32>, %b: memref<64x512xf32>, %c: memref<512x512xf32>) {
+  linalg.matmul {tilecast.config = #tilecast.config<block = [32, 32, 8], vector = 1, split = 2>}
+      ins(%a, %b : memref<512x64xf32>, memref<64x512xf32>) outs(%c : memref<512x512xf32>)
   return
 }

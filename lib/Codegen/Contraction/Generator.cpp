@@ -96,7 +96,7 @@ Expected<Outlines> ContractionGenerator::check(const Config &config) const {
   first.footprintBytes += write.walks[M].strideBytes * write.walks[M].length *
                           static_cast<double>(whole.extents[Batch]) *
                           static_cast<double>(schedule->split);
-  return Outlines{first, secondPass.getOutline(schedule->split)};
+  return Outlines{first, secondPass.getOutline(schedule->split, config.vector)};
 }
 
 plan::Plan ContractionGenerator::getPlan(const Contraction &contraction,
@@ -119,7 +119,7 @@ plan::Program ContractionGenerator::plan(const Config &config) const {
   Contraction first = partial;
   first.problem.operands.back() = program.workspaces.front();
   program.launches.push_back(getPlan(first, schedule));
-  program.launches.push_back(secondPass.getPlan(schedule.split));
+  program.launches.push_back(secondPass.getPlan(schedule.split, config.vector));
   return program;
 }
 

@@ -93,8 +93,7 @@ struct Kernel {
   Values evaluateLane(llvm::ArrayRef<NodeId> roots, const Point &point,
                       unsigned lane,
                       llvm::function_ref<ValueId(NodeId)> getLeaf);
-  /// The vectors of `roots` for `width` steps along `dimension`. `getLeaf`
-  /// gives such a vector, or a scalar for all lanes.
+  /// The vectors of `roots` for `width` steps along `dimension`.
   Values evaluate(llvm::ArrayRef<NodeId> roots, const Point &point,
                   unsigned dimension, int64_t width,
                   llvm::function_ref<ValueId(NodeId)> getLeaf);

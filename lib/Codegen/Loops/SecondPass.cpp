@@ -73,22 +73,27 @@ Problem SecondPass::getProblem(int64_t parts) const {
   return second;
 }
 
-static Schedule getSchedule(const Space &space, const Target &target) {
-  return cantFail(
-      computeSchedule(space, chooseSecondPass(space, target), target));
+static Schedule getSchedule(const Space &space, std::optional<int64_t> vector,
+                            const Target &target) {
+  Config config = chooseSecondPass(space, target);
+  if (vector)
+    config.vector = std::min(*vector, config.vector.value_or(*vector));
+  return cantFail(computeSchedule(space, config, target));
 }
 
-Outline SecondPass::getOutline(int64_t parts) const {
+Outline SecondPass::getOutline(int64_t parts,
+                               std::optional<int64_t> vector) const {
   // Only numbers are read here, so there is no need for another problem.
   Space resized = *space;
   Axis &axis = resized.axes[resized.reductionAxes.front()];
   axis.extent = axis.multiple = parts;
   for (Access &read : resized.sweeps.front().reads)
     read.footprintBytes *= static_cast<double>(parts) / 2;
-  return computeOutline(resized, getSchedule(resized, target), target);
+  return computeOutline(resized, getSchedule(resized, vector, target), target);
 }
 
-plan::Plan SecondPass::getPlan(int64_t parts) const {
+plan::Plan SecondPass::getPlan(int64_t parts,
+                               std::optional<int64_t> vector) const {
   Space exact(getProblem(parts), target);
-  return planLaunch(exact, getSchedule(exact, target), target);
+  return planLaunch(exact, getSchedule(exact, vector, target), target);
 }

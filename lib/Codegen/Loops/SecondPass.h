@@ -37,9 +37,10 @@ public:
   /// point of the parallel loops, if only the identity.
   Element getPartial(unsigned position, const Expr &part) const;
 
-  /// Takes a few microseconds. `parts` is at least 2.
-  Outline getOutline(int64_t parts) const;
-  plan::Plan getPlan(int64_t parts) const;
+  /// Takes a few microseconds. `parts` is at least 2, and `vector` is the
+  /// configuration's.
+  Outline getOutline(int64_t parts, std::optional<int64_t> vector = {}) const;
+  plan::Plan getPlan(int64_t parts, std::optional<int64_t> vector = {}) const;
 
 private:
   Problem getProblem(int64_t parts) const;
