@@ -13,6 +13,8 @@
 
 #include "Candidates.h"
 
+#include "Schedule.h"
+
 #include "llvm/ADT/bit.h"
 
 using namespace llvm;
@@ -27,6 +29,11 @@ static constexpr int64_t maxResidentPoints = 64;
 
 static int64_t roundUpToPowerOf2(int64_t value) {
   return static_cast<int64_t>(PowerOf2Ceil(value));
+}
+
+/// A block size that does well on most problems: a power of two.
+static int64_t getUsualThreads(const Target &target) {
+  return std::min<int64_t>(256, bit_floor<uint64_t>(target.maxThreadsPerBlock));
 }
 
 /// The least size that covers `extent` in as few pieces as `limit` does.
@@ -52,8 +59,8 @@ public:
   int64_t countTiles(ArrayRef<unsigned> axes) const {
     int64_t count = 1;
     for (unsigned axis : axes)
-      count *= divideCeilSigned(space->axes[axis].extent,
-                                threads[axis] * thread[axis]);
+      count = multiply(count, divideCeilSigned(space->axes[axis].extent,
+                                               threads[axis] * thread[axis]));
     return count;
   }
   int64_t countThreads() const { return product_of(threads); }
@@ -431,7 +438,7 @@ void Enumerator::run() {
 
   // A point for each thread is legal however large the graph.
   Shape plain(space, 1);
-  plain.spread(space.parallelAxes, 256, target.warpSize);
+  plain.spread(space.parallelAxes, getUsualThreads(target), target.warpSize);
   add(plain.getConfig());
 }
 
@@ -441,7 +448,7 @@ void loops::enumerateCandidates(const Space &space, const Target &target,
 }
 
 Config loops::chooseSecondPass(const Space &space, const Target &target) {
-  constexpr int64_t threads = 256;
+  int64_t threads = getUsualThreads(target);
   constexpr int64_t loads = 8;
   int64_t results = Shape(space, 1).countTiles(space.parallelAxes);
   bool isLarge =
@@ -458,7 +465,8 @@ Config loops::chooseSecondPass(const Space &space, const Target &target) {
   shape.spreadEvenly(space.reductionAxes, threads / shape.countThreads());
   if (int64_t count = shape.countThreads(); count < target.warpSize)
     shape.threads[space.reductionAxes.front()] *= target.warpSize / count;
-  if (space.problem->nodes.size() <= 256)
-    shape.repeat(space.reductionAxes, loads);
+  shape.repeat(space.reductionAxes, loads);
+  if (product_of(shape.thread) > getMaxThreadPoints(space))
+    fill(shape.thread, 1);
   return shape.getConfig();
 }

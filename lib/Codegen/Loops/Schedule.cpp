@@ -23,11 +23,15 @@ static constexpr int64_t unlimitedVector = 16;
 static constexpr int64_t bankBytes = 4;
 static constexpr int64_t numBanks = 32;
 
-/// Saturates far above any limit, but low enough to compute with.
-static int64_t multiply(int64_t a, int64_t b) {
+int64_t loops::multiply(int64_t a, int64_t b) {
   constexpr int64_t huge = int64_t{1} << 40;
   int64_t product = 0;
   return MulOverflow(a, b, product) ? huge : std::min(product, huge);
+}
+
+int64_t loops::getMaxThreadPoints(const Space &space) {
+  auto nodes = static_cast<int64_t>(space.problem->nodes.size());
+  return std::clamp<int64_t>(maxThreadNodes / nodes, 1, maxThreadPoints);
 }
 
 int64_t Schedule::countPoints(ArrayRef<unsigned> axes) const {
@@ -123,10 +127,7 @@ static Error assignThreads(const Space &space, const Config &config,
     for (unsigned axis : drop_begin(space.reductionAxes))
       schedule.tiles[axis].block = schedule.tiles[axis].thread = 1;
   int64_t points = schedule.countPoints(space.allAxes);
-  int64_t limit = std::clamp<int64_t>(
-      maxThreadNodes / static_cast<int64_t>(space.problem->nodes.size()), 1,
-      maxThreadPoints);
-  if (points > limit)
+  if (int64_t limit = getMaxThreadPoints(space); points > limit)
     return makeError("a thread's tile has {0} iterations, but for this op it "
                      "can have {1}",
                      points, limit);
@@ -245,9 +246,15 @@ static void stageTransposedReads(const Space &space, Schedule &schedule) {
         static_cast<int64_t>(PowerOf2Ceil(std::min(first.lanes, numBanks)));
     int64_t slot = std::max<int64_t>(
         staging.width, bit_floor<uint64_t>(slotBytes / read.elementBytes));
-    int64_t groupElements = first.strip * rowLength;
-    staging.groupSize = slot * (divideCeilSigned(groupElements, slot) | 1);
-    staging.size = elements / groupElements * staging.groupSize;
+    staging.groupRows = first.strip;
+    if (int64_t rowBytes = rowLength * read.elementBytes;
+        bankBytes * numBanks % (first.strip * rowBytes) == 0)
+      staging.groupRows = bankBytes * numBanks / rowBytes;
+    staging.groupSize =
+        slot * (divideCeilSigned(staging.groupRows * rowLength, slot) | 1);
+    staging.planeSize =
+        divideCeilSigned(first.block, staging.groupRows) * staging.groupSize;
+    staging.size = elements / (first.block * rowLength) * staging.planeSize;
     staging.startBytes =
         allocateShared(schedule, staging.size * read.elementBytes);
   }

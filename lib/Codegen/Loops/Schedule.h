@@ -50,16 +50,19 @@ struct AxisTile {
 
 /// A transposed read's tile in shared memory. A row runs along the read's
 /// fastest axis, and there is one for each position along the first axis. The
-/// rows of one thread's strip make a group, and groups are padded so that
-/// neighbouring lanes read different banks.
+/// rows of one thread's strip make a group, or as many short rows as fill the
+/// banks. Groups are padded so that neighbouring lanes read different banks.
 struct Staging {
   /// An index into `Space::finalReads`.
   unsigned read = 0;
   /// The block copies the tile in `chunks` accesses of `width` elements.
   int64_t width = 1;
   int64_t chunks = 1;
+  int64_t groupRows = 1;
   /// In elements.
   int64_t groupSize = 1;
+  /// That of all the rows along the first axis, and that of the whole tile.
+  int64_t planeSize = 1;
   int64_t size = 1;
   int64_t startBytes = 0;
 };
@@ -120,6 +123,13 @@ struct Schedule {
 
 /// Shared buffers start at multiples of this many bytes.
 inline constexpr int64_t sharedAlignment = 16;
+
+/// The product of two counts. It saturates far above any limit, but low enough
+/// to compute with.
+int64_t multiply(int64_t a, int64_t b);
+
+/// The most points in a thread's tile; at least 1.
+int64_t getMaxThreadPoints(const Space &space);
 
 /// The error says why `config` does not suit `space`. The target's limits are
 /// left to the caller.

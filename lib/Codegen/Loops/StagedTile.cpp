@@ -21,12 +21,11 @@ StagedTile::StagedTile(plan::Builder &builder, const Space &space,
 
 plan::Address StagedTile::locate(ArrayRef<Expr> offsets) const {
   unsigned rowAxis = read.strides[0].second;
-  const AxisTile &first = schedule.tiles[0];
   Expr index =
       offsets[rowAxis] +
-      sym::mod(offsets[0], first.strip) * schedule.tiles[rowAxis].block +
-      sym::floorDiv(offsets[0], first.strip) * staging.groupSize;
-  int64_t weight = first.block / first.strip * staging.groupSize;
+      sym::mod(offsets[0], staging.groupRows) * schedule.tiles[rowAxis].block +
+      sym::floorDiv(offsets[0], staging.groupRows) * staging.groupSize;
+  int64_t weight = staging.planeSize;
   for (auto [stride, axis] : drop_begin(read.strides))
     if (axis != 0) {
       index += offsets[axis] * weight;

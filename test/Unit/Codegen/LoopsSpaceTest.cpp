@@ -7,6 +7,7 @@
 
 #include "mlir/IR/BuiltinTypes.h"
 #include "tilecast/Codegen/Generator.h"
+#include "tilecast/Model/Model.h"
 #include "gmock/gmock.h"
 
 #include <set>
@@ -158,4 +159,61 @@ TEST_F(LoopsSpace, NeedsNoSecondLaunchWithAtomics) {
   EXPECT_EQ(getOutlines(config).size(), 2U);
   config.atomics = 1;
   EXPECT_EQ(getOutlines(config).size(), 1U);
+}
+
+TEST_F(LoopsSpace, StagesWithoutBankConflicts) {
+  TimeModel model = llvm::cantFail(TimeModel::load("", target));
+  for (mlir::Type type : {f16, f32})
+    for (int64_t rows : {2048, 2047})
+      for (int64_t columns : {2048, 2047}) {
+        setProblem(Op::Transpose, rows, columns, type);
+        for (const Config &config : enumerate()) {
+          plan::Plan plan = generator->plan(config).launches.front();
+          cost::Launch launch;
+          launch.dynamicSharedBytes = plan.sharedBytes;
+          Features features =
+              model.predict(plan::computeCostTree(plan), {}, launch).features;
+          std::string text;
+          llvm::raw_string_ostream(text)
+              << rows << 'x' << columns << 'x' << type << ", " << config;
+          EXPECT_EQ(features.sharedPasses > 0, config.stages == 1) << text;
+          // A warp needs one pass for each word of a lane's access.
+          EXPECT_LE(features.sharedPasses, features.sharedWords) << text;
+        }
+      }
+}
+
+TEST_F(LoopsSpace, WaitsBeforeOverwritingWhatAllThreadsRead) {
+  setProblem(Op::RowSum, 100, 64, f32);
+  Config config{{4, 32}, {}, {1, 1}};
+  auto countBarriers = [&] {
+    return llvm::count_if(
+        generator->plan(config).launches.front().body.statements,
+        [](const plan::Statement &statement) {
+          const auto *instruction = std::get_if<plan::Instruction>(&statement);
+          return instruction && instruction->opcode == plan::Opcode::Barrier;
+        });
+  };
+  EXPECT_EQ(countBarriers(), 0);
+  // Each term gets the sum's initial value added.
+  Node sum = problem.nodes.back();
+  sum.operands[1] =
+      problem.addNode({Node::Kind::Arithmetic, f32, sum.operands});
+  problem.writes.front().value = problem.addNode(sum);
+  problem.removeDeadNodes();
+  generator = createGenerator(problem, target);
+  EXPECT_EQ(countBarriers(), 1);
+}
+
+TEST_F(LoopsSpace, SplitsHoweverLongTheRestOfTheGraph) {
+  setProblem(Op::ColumnSum, 4096, 1 << 20, f16);
+  NodeId &value = problem.writes.front().value;
+  for (int count = 0; count < 3000; ++count)
+    value = problem.addNode({Node::Kind::Arithmetic, f16, {value, value}});
+  generator = createGenerator(problem, target);
+  EXPECT_THAT(enumerate(), Not(IsEmpty()));
+  Config config{{1, 256}, {}, {1, 1}};
+  config.split = 8;
+  EXPECT_EQ(getOutlines(config).size(), 2U);
+  EXPECT_EQ(generator->plan(config).launches.size(), 2U);
 }
