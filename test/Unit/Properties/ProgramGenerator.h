@@ -110,6 +110,9 @@ private:
   Buffer *addNamedElementwise(Buffer *in);
   Buffer *addMovement(Buffer *in);
   Buffer *addReshape(Buffer *in);
+  Buffer *addPadding(Buffer *in);
+  Buffer *addHostLoop(Buffer *in);
+  Buffer *addComplex(Buffer *in);
   Buffer *addReduction(Buffer *in);
   Buffer *addNamedReduction(Buffer *in);
   Buffer *addNormalization(Buffer *in);

@@ -49,6 +49,7 @@ ProgramRun::ProgramRun(const RandomProgram &program, ModuleOp module,
   auto function = bufferized->lookupSymbol<FunctionOpInterface>("f");
   exec::Options options;
   options.subgroupSize = warpSize;
+  options.maxSteps = 300'000'000;
   Random random(0);
   std::vector<exec::Array> arguments;
   for (auto [type, numbers] :
@@ -62,9 +63,11 @@ ProgramRun::ProgramRun(const RandomProgram &program, ModuleOp module,
       fill(arrays.back(), random);
   }
   exec::Execution execution = runFunction(function, arguments, options);
-  if (execution.problem)
+  if (execution.problem) {
     fault = execution.problem->message + ", at " +
             debugString(execution.problem->location);
+    hasTimedOut = execution.problem->kind == exec::Problem::Kind::TooLarge;
+  }
   llvm::append_range(arrays, execution.results);
 }
 

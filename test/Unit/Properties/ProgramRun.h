@@ -24,6 +24,9 @@ public:
   /// Why it did not run to its end; empty if it did.
   const std::string &getFault() const { return fault; }
 
+  /// Whether it was stopped for taking too long, which is its fault too.
+  bool isTooLong() const { return hasTimedOut; }
+
   /// The fault, or the first element that is not as in `reference`; else empty.
   /// The gaps between the elements of an argument are compared too.
   std::string compare(const ProgramRun &reference) const;
@@ -32,6 +35,7 @@ private:
   /// The storage of the arguments, then the results.
   std::vector<exec::Array> arrays;
   std::string fault;
+  bool hasTimedOut = false;
   size_t numArguments;
   double tolerance;
 };

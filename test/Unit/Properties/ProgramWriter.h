@@ -116,6 +116,10 @@ public:
   /// A part of `source`, which must have no layout and no dynamic size.
   Buffer *addSlice(Buffer *source, llvm::ArrayRef<int64_t> offsets,
                    const Shape &shape, llvm::ArrayRef<int64_t> steps);
+  /// A name for a value of the same type, which the caller defines.
+  Buffer *createLike(const Buffer *buffer) {
+    return create(getName(), buffer->shape, *buffer, "");
+  }
   Scalar addScalar(const std::string &op, ElementType type, double bound);
   std::string addIndex(int64_t value);
   void addLine(const std::string &line) { text += "  " + line + "\n"; }

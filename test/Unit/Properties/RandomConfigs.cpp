@@ -94,7 +94,8 @@ void tilecast::testing::configureAtRandom(ModuleOp module, const Target &target,
         expectedToOptional(matcher.match(anchor));
     for (int round = 0; group && round < 2; ++round) {
       for (Operation *op : free) {
-        if (llvm::is_contained(others, op) || random.oneIn(3))
+        if (op->getBlock() != anchor->getBlock() ||
+            llvm::is_contained(others, op) || random.oneIn(3))
           continue;
         others.push_back(op);
         if (auto fused = expectedToOptional(matcher.match(anchor, others)))

@@ -233,6 +233,24 @@ Buffer *ProgramGenerator::addReduction(Buffer *in) {
                           body.select(isGreater, place, second)});
 }
 
+/// Squares as complex numbers, by way of a buffer of them.
+Buffer *ProgramGenerator::addComplex(Buffer *in) {
+  static constexpr ElementType complex{"complex<f32>", 64};
+  Buffer *numbers = map(in, [](BodyWriter &body, const Scalar &element) {
+    Scalar real = body.clamp(body.cast(element, f32), 4);
+    return body.add(fmt("complex.create {0}, {1} : {2}", real.name,
+                        body.constant(2, f32).name, complex.name),
+                    complex);
+  });
+  return map(numbers, [&](BodyWriter &body, const Scalar &number) {
+    Scalar square = body.add(
+        fmt("complex.mul {0}, {0} : {1}", number.name, complex.name), complex);
+    return body.add(fmt("complex.{0} {1} : {2}", random.pick({"re", "im"}),
+                        square.name, complex.name),
+                    f32, 16);
+  });
+}
+
 /// A reduction whose result meets its input again, as in a layer norm.
 Buffer *ProgramGenerator::addNormalization(Buffer *in) {
   if (in->shape.empty())
@@ -270,7 +288,7 @@ Buffer *ProgramGenerator::addExponential(Buffer *in) {
       return body.clamp(body.cast(value, type), 3);
     });
   writer.program.tolerance = isNarrow ? 0.02 : type == f64 ? 1e-11 : 1e-4;
-  if (writer.hasTensors && !random.oneIn(3))
+  if (!random.oneIn(3))
     return writer.addOp({fmt("linalg.softmax dimension({0})", loop),
                          "",
                          {},

@@ -130,6 +130,52 @@ Buffer *ProgramGenerator::addReshape(Buffer *in) {
   return writer.hasTensors ? copy : in;
 }
 
+Buffer *ProgramGenerator::addPadding(Buffer *in) {
+  if (!writer.hasTensors || in->shape.empty() ||
+      getRoom(maxElements, in->shape) < 2)
+    return addMovement(in);
+  Shape shape = in->shape;
+  size_t padded = random.between(0, shape.size() - 1);
+  SmallVector<int64_t> widths(shape.size(), 0);
+  widths[padded] = random.between(1, 2);
+  shape[padded].size += 2 * widths[padded];
+  Scalar value = writer.addScalarArgument(in->type);
+  auto indices = map_to_vector(
+      seq(shape.size()), [](size_t dim) { return fmt("%i{0}: index", dim); });
+  return addContractionOrWindow(writer.addResultOf(
+      fmt("tensor.pad {0} low[{1}] high[{1}] {{ ^bb0({2}): tensor.yield {3} : "
+          "{4} } : {5} to",
+          in->name, iterator_range(widths), join(indices, ", "), value.name,
+          in->type.name, in->typeText),
+      shape, {"", in->type, std::max(in->bound, value.bound)}));
+}
+
+/// Updates in place, so what is right the first time may be wrong the second.
+Buffer *ProgramGenerator::addHostLoop(Buffer *in) {
+  in = tame(in);
+  constexpr int64_t numTrips = 2;
+  Buffer *sum = writer.addFilled(in->shape, in->type, "", 0);
+  Buffer *scratch = writer.addEmpty(in->shape, in->type);
+  std::string zero = writer.addIndex(0), one = writer.addIndex(1);
+  std::string loop = fmt("scf.for %trip = {0} to {1} step {2}", zero,
+                         writer.addIndex(numTrips), one);
+  Buffer *carried = sum, *result = sum;
+  if (writer.hasTensors) {
+    carried = writer.createLike(sum);
+    result = writer.createLike(sum);
+    loop = fmt("{0} = {1} iter_args({2} = {3}) -> {4}", result->name, loop,
+               carried->name, sum->name, sum->typeText);
+  }
+  writer.addLine(loop + " {");
+  scratch = writer.addOp({"linalg.sub", "", {}, {in, carried}, {scratch}});
+  Buffer *next = writer.addOp({"linalg.max", "", {}, {scratch, in}, {carried}});
+  if (writer.hasTensors)
+    writer.addLine(fmt("scf.yield {0} : {1}", next->name, next->typeText));
+  writer.addLine("}");
+  result->bound = sum->bound + numTrips * in->bound;
+  return result;
+}
+
 Buffer *ProgramGenerator::addNamedReduction(Buffer *in) {
   Loops kept, reduced;
   for (int64_t dim : seq<int64_t>(in->shape.size()))

@@ -43,6 +43,11 @@ Buffer *ProgramGenerator::getInput(const Shape &shape, ElementType type) {
   Buffer *buffer = random.oneIn(2) ? writer.findShared(shape, type) : nullptr;
   if (buffer && buffer->bound <= 16)
     return buffer;
+  if (writer.hasTensors && type != i1 && random.oneIn(12) &&
+      none_of(shape, [](Dim dim) { return dim.isDynamic; }))
+    return writer.addResultOf(
+        fmt("arith.constant dense<{0}> :", type.isFloat() ? "2.0" : "2"), shape,
+        {"", type, 2});
   buffer = random.oneIn(15) ? writer.addFilled(shape, type, "", 0)
                             : writer.addArgument(shape, type);
   writer.share(buffer);
@@ -79,6 +84,15 @@ Buffer *ProgramGenerator::getInitial(const Shape &shape, ElementType type) {
 }
 
 RandomProgram ProgramGenerator::generate(unsigned maxSteps) {
+  using G = ProgramGenerator;
+  static constexpr Buffer *(G::*steps[])(Buffer *) = {
+      &G::addElementwise, &G::addElementwise,      &G::addElementwise,
+      &G::addElementwise, &G::addNamedElementwise, &G::addNamedElementwise,
+      &G::addMovement,    &G::addMovement,         &G::addReshape,
+      &G::addReduction,   &G::addReduction,        &G::addReduction,
+      &G::addReduction,   &G::addNamedReduction,   &G::addNormalization,
+      &G::addExponential, &G::addPadding,          &G::addHostLoop,
+      &G::addComplex};
   hasDynamicSizes = random.oneIn(5);
   Shape shape = drawShape(random.pick(
       {0, 1, 1, 2, 2, 2, 2, 2, 2, 2, 2, 3, 3, 3, 3, 4, 4, 4, 4, 5}));
@@ -93,21 +107,7 @@ RandomProgram ProgramGenerator::generate(unsigned maxSteps) {
     if (random.oneIn(3))
       current = addContractionOrWindow(current);
     else
-      current =
-          (this->*random.pick({&ProgramGenerator::addElementwise,
-                               &ProgramGenerator::addElementwise,
-                               &ProgramGenerator::addElementwise,
-                               &ProgramGenerator::addNamedElementwise,
-                               &ProgramGenerator::addNamedElementwise,
-                               &ProgramGenerator::addMovement,
-                               &ProgramGenerator::addMovement,
-                               &ProgramGenerator::addReshape,
-                               &ProgramGenerator::addReduction,
-                               &ProgramGenerator::addReduction,
-                               &ProgramGenerator::addReduction,
-                               &ProgramGenerator::addNamedReduction,
-                               &ProgramGenerator::addNormalization,
-                               &ProgramGenerator::addExponential}))(current);
+      current = (this->*random.pickFrom(steps))(current);
     writer.share(current);
   }
   return writer.finish(current);

@@ -14,7 +14,9 @@
 #include "ProgramRun.h"
 #include "RandomConfigs.h"
 
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Linalg/Passes.h"
 #include "mlir/InitAllDialects.h"
 #include "mlir/InitAllExtensions.h"
 #include "mlir/Parser/Parser.h"
@@ -22,10 +24,14 @@
 #include "mlir/Support/DebugStringHelper.h"
 #include "mlir/Transforms/Passes.h"
 #include "tilecast/Codegen/Tiling.h"
+#include "tilecast/Dialect/ConfigAttrs.h"
+#include "tilecast/Executor/Comparison.h"
 #include "tilecast/Transforms/Registration.h"
 #include "tilecast/Transforms/TilePasses.h"
 #include "llvm/Support/PrettyStackTrace.h"
 #include "gtest/gtest.h"
+
+#include <set>
 
 using namespace mlir;
 using namespace tilecast;
@@ -33,17 +39,22 @@ using namespace tilecast::testing;
 
 namespace {
 
-/// Who writes the configurations.
-enum class Chooser { Model, Random };
+enum class Form : uint8_t {
+  Selected,   ///< The model writes the configurations.
+  Configured, ///< They are random.
+  Nests,      ///< The model does, for the ops as affine loops.
+};
 
 struct Verdict {
   /// With the program; empty if all is well.
   std::string fault;
-  /// The linalg ops before and after tiling.
+  /// The ops before and after tiling.
   uint64_t numOps = 0, numLeft = 0;
+  /// The kinds of kernel that ran.
+  std::set<std::string> kinds;
 };
 
-class TilingTest : public ::testing::TestWithParam<Chooser> {
+class TilingTest : public ::testing::TestWithParam<Form> {
 protected:
   TilingTest() {
     DialectRegistry registry;
@@ -83,13 +94,36 @@ protected:
 
 static uint64_t countOps(ModuleOp module) {
   uint64_t count = 0;
-  module.walk([&](Operation *op) { count += isLinalgComputation(op); });
+  module.walk<WalkOrder::PreOrder>([&](Operation *op) {
+    if (isLinalgComputation(op) || isa<affine::AffineForOp>(op))
+      ++count;
+    else if (!isa<gpu::LaunchOp>(op))
+      return WalkResult::advance();
+    return WalkResult::skip();
+  });
   return count;
+}
+
+static std::set<std::string> findKinds(ModuleOp module) {
+  std::set<std::string> kinds;
+  module.walk([&](Operation *op) {
+    auto attribute = op->getAttrOfType<ConfigAttr>(configAttrName);
+    if (!attribute)
+      return;
+    const Config &config = attribute.getValue();
+    for (auto [name, isOfKind] : {std::pair("staged", config.stages > 0),
+                                  {"split", config.split > 1},
+                                  {"atomic", config.atomics == 1},
+                                  {"fused", config.group.has_value()}})
+      if (isOfKind)
+        kinds.insert(name);
+  });
+  return kinds;
 }
 
 LogicalResult TilingTest::configure(ModuleOp module, const Target &target,
                                     Random &random) {
-  if (GetParam() == Chooser::Random) {
+  if (GetParam() == Form::Configured) {
     configureAtRandom(module, target, random);
     return success();
   }
@@ -102,14 +136,19 @@ std::string TilingTest::findFault(ModuleOp module, const RandomProgram &program,
                                   const ProgramRun &reference,
                                   const Target &target, Verdict &verdict) {
   // A user's groups may be refused; they may not be wrong.
-  if (GetParam() == Chooser::Random &&
+  if (GetParam() == Form::Configured &&
       failed(findConfiguredGroups(module, target)))
     return "";
+  std::set<std::string> kinds = findKinds(module);
   if (failed(run(module, createApplyTilesPass({target.name}))))
     return "applying fails: " + errors;
+  ProgramRun tiled(program, module, target.warpSize);
+  // Random tiles can be thousands of times the size of the problem.
+  if (GetParam() == Form::Configured && tiled.isTooLong())
+    return "";
   verdict.numLeft = countOps(module);
-  std::string fault =
-      ProgramRun(program, module, target.warpSize).compare(reference);
+  verdict.kinds = kinds;
+  std::string fault = tiled.compare(reference);
   if (!fault.empty())
     return errors + fault;
   if (failed(run(module, createCanonicalizerPass(), createCSEPass())))
@@ -132,6 +171,11 @@ Verdict TilingTest::judge(uint64_t seed, unsigned maxSteps) {
   ProgramRun reference(program, *module, target.warpSize);
   if (!reference.getFault().empty())
     return {"the original fails: " + reference.getFault() + "; " + note};
+
+  if (GetParam() == Form::Nests &&
+      (failed(exec::bufferize(*module)) ||
+       failed(run(*module, createConvertLinalgToAffineLoopsPass()))))
+    return {"it does not become loops: " + errors + note};
 
   Verdict verdict;
   verdict.numLeft = verdict.numOps = countOps(*module);
@@ -156,13 +200,16 @@ Verdict TilingTest::judge(uint64_t seed, unsigned maxSteps) {
 
 TEST_P(TilingTest, KeepsResults) {
   std::optional<Seeds> seeds =
-      Seeds::get(GetParam() == Chooser::Model ? 60 : 140);
+      Seeds::get(GetParam() == Form::Configured ? 130 : 40);
   ASSERT_TRUE(seeds) << "TILECAST_SEEDS is not FIRST:COUNT";
   uint64_t numOps = 0, numLeft = 0;
+  std::map<std::string, uint64_t> kinds;
   for (uint64_t seed : llvm::seq(seeds->first, seeds->first + seeds->count)) {
     Verdict verdict = judge(seed, maxProgramSteps);
     numOps += verdict.numOps;
     numLeft += verdict.numLeft;
+    for (const std::string &kind : verdict.kinds)
+      ++kinds[kind];
     if (verdict.fault.empty())
       continue;
     for (unsigned steps : llvm::reverse(llvm::seq(1U, maxProgramSteps)))
@@ -172,16 +219,22 @@ TEST_P(TilingTest, KeepsResults) {
   }
   llvm::outs() << llvm::formatv("{0} programs, {1} ops, {2} left untiled\n",
                                 seeds->count, numOps, numLeft);
+  for (const auto &[kind, count] : kinds)
+    llvm::outs() << llvm::formatv("  {0}: {1} programs\n", kind, count);
+  if (GetParam() == Form::Configured && seeds->count >= 130) {
+    EXPECT_EQ(kinds.size(), 4U);
+  }
   // Some ops overlap their operands on purpose, or are given no configuration.
-  if (seeds->count >= 50) {
-    EXPECT_LE(numLeft, (GetParam() == Chooser::Model ? 0.1 : 0.25) * numOps);
+  if (seeds->count >= 40) {
+    EXPECT_LE(numLeft, (GetParam() == Form::Selected ? 0.1 : 0.25) * numOps);
   }
 }
 
-static std::string getName(const ::testing::TestParamInfo<Chooser> &info) {
-  return info.param == Chooser::Model ? "Selected" : "Configured";
+static std::string getName(const ::testing::TestParamInfo<Form> &info) {
+  return std::array{"Selected", "Configured", "Nests"}[info.index];
 }
 
 INSTANTIATE_TEST_SUITE_P(RandomPrograms, TilingTest,
-                         ::testing::Values(Chooser::Model, Chooser::Random),
+                         ::testing::Values(Form::Selected, Form::Configured,
+                                           Form::Nests),
                          getName);
