@@ -41,10 +41,8 @@ static LogicalResult checkLaunches(ModuleOp module, const Target &target) {
   return success();
 }
 
-static void addTiling(OpPassManager &pm, StringRef target, StringRef model) {
-  SelectTilesPassOptions options;
-  options.target = target;
-  options.model = model;
+static void addTiling(OpPassManager &pm,
+                      const SelectTilesPassOptions &options) {
   pm.addPass(createSelectTilesPass(options));
   pm.addPass(createApplyTilesPass());
 }
@@ -54,9 +52,9 @@ struct TileLeftoversPass
     : PassWrapper<TileLeftoversPass, OperationPass<ModuleOp>> {
   MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(TileLeftoversPass)
 
-  TileLeftoversPass(StringRef target, StringRef model)
+  explicit TileLeftoversPass(const SelectTilesPassOptions &options)
       : tiling(ModuleOp::getOperationName()) {
-    addTiling(tiling, target, model);
+    addTiling(tiling, options);
   }
 
   void getDependentDialects(DialectRegistry &registry) const override {
@@ -66,9 +64,10 @@ struct TileLeftoversPass
 
   void runOnOperation() override {
     convertCopiesToLinalg(getOperation());
-    // The user's own ops have had their remarks.
+    // The user's own ops have had their remarks, and the patterns their
+    // warnings.
     ScopedDiagnosticHandler quiet(&getContext(), [](Diagnostic &diagnostic) {
-      return success(diagnostic.getSeverity() == DiagnosticSeverity::Remark);
+      return success(diagnostic.getSeverity() != DiagnosticSeverity::Error);
     });
     if (hasHostLinalgOps(getOperation()) &&
         failed(runPipeline(tiling, getOperation())))
@@ -84,15 +83,24 @@ template <typename Generated, Vendor vendor>
 struct LowerToGPU : Generated {
   using Generated::Generated;
 
+  SelectTilesPassOptions getSelectOptions(StringRef tileFor) const {
+    SelectTilesPassOptions options{tileFor.str(), this->model};
+    options.only = this->only;
+    options.ignore = this->ignore;
+    options.allowAtomics = this->allowAtomics;
+    options.fuse = this->fuse;
+    return options;
+  }
+
   OpPassManager getPipeline(const BinaryOptions &options, StringRef tileFor,
                             bool tiles) const {
     OpPassManager pm(ModuleOp::getOperationName());
     if (tiles) {
-      addTiling(pm, tileFor, this->model);
+      addTiling(pm, getSelectOptions(tileFor));
       // Outlining first keeps the canonicalizer out of the tiled kernels.
       buildOutliningPipeline(pm);
       pm.addPass(createBufferizePass(/*isolatesCallers=*/true));
-      pm.addPass(createTileLeftoversPass(tileFor, this->model));
+      pm.addPass(createTileLeftoversPass(getSelectOptions(tileFor)));
       pm.addPass(createNaiveKernelsPass(/*accumulateInF64=*/false));
     }
     buildOutliningPipeline(pm);
@@ -171,7 +179,7 @@ struct LowerToROCDL
 };
 } // namespace
 
-std::unique_ptr<Pass> tilecast::createTileLeftoversPass(StringRef target,
-                                                        StringRef model) {
-  return std::make_unique<TileLeftoversPass>(target, model);
+std::unique_ptr<Pass>
+tilecast::createTileLeftoversPass(const SelectTilesPassOptions &options) {
+  return std::make_unique<TileLeftoversPass>(options);
 }

@@ -9,6 +9,16 @@
 // TOOL: @sum
 // TOOL: 1 {{.*}}vector=2
 
+// So does everything that selects on the way. A pattern is judged once.
+// DEFINE: %{pin} = 'only=block=[64,96,*],thread=[8,4,*],split=1'
+// RUN: tilecast compile %s --%{pin} | FileCheck %s --check-prefix=PTX
+// RUN: tilecast-opt %s --tilecast-lower-to-nvvm=%{pin} 2>&1 | FileCheck %s --check-prefix=PTX --implicit-check-not=warning
+// PTX: {{(max|req)ntid}} {{192|384|768}}, 1, 1
+// RUN: tilecast-opt %s --tilecast-lower-to-rocdl='only=function=product,block=[*,*,8],split=2,atomics=1 allow-atomics' | grep -q _atomic_
+// RUN: tilecast compile %s --emit=object '--only=block=[*,*,8],split=2,atomics=1' --allow-atomics | grep -qE '(atom|red)\..*add'
+// RUN: tilecast check %s --function=product '--only=block=[*,*,8],split=3' | FileCheck %s --check-prefix=SPLIT
+// SPLIT: product passed 2
+
 // A size that no generator offers gives a right kernel.
 // RUN: tilecast-opt %s --tilecast-select-tiles='only=block=[100,*,*]|[*,*,7];block=[3,*]' -o %t
 // RUN: FileCheck %s --check-prefix=ODD <%t

@@ -6,7 +6,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "CheckLaunch.h"
-#include "Options.h"
+#include "SelectionFlags.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -34,6 +34,8 @@ static Command command("check",
                        check);
 static InputOption input(command);
 static TargetOption target(command);
+static ModelOption model(command);
+static SelectionFlags selectionFlags(command);
 static FormatOption format(command);
 
 static cl::opt<std::string> functionName(
@@ -87,10 +89,8 @@ static llvm::Expected<exec::Inputs> parseInputs() {
 }
 
 static LogicalResult tile(ModuleOp module) {
-  SelectTilesPassOptions options;
-  options.target = target;
   PassManager passes(module.getContext());
-  passes.addPass(createSelectTilesPass(options));
+  passes.addPass(createSelectTilesPass(selectionFlags.addTo({target, model})));
   passes.addPass(createApplyTilesPass());
   return passes.run(module);
 }

@@ -5,7 +5,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Options.h"
+#include "SelectionFlags.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Pass/PassManager.h"
 #include "tilecast/Lowering/Lowering.h"
@@ -29,6 +29,7 @@ static Command command("compile", "Compile to PTX, a bundle or a host object",
 static InputOption input(command);
 static TargetOption target(command);
 static ModelOption model(command);
+static SelectionFlags selectionFlags(command);
 static cl::opt<std::string> output("o", cl::desc("Output file"),
                                    cl::value_desc("file"), cl::init("-"),
                                    cl::sub(command), cl::cat(getCategory()));
@@ -88,7 +89,8 @@ static LogicalResult writeObject(mlir::ModuleOp module) {
   options.target = target;
   options.model = model;
   options.format = assemble ? "bin" : "isa";
-  if (failed(runPass(module, createLowerToNVVMPass(options))))
+  if (failed(runPass(module,
+                     createLowerToNVVMPass(selectionFlags.addTo(options)))))
     return failure();
   FailureOr<std::string> object = compileToObject(module);
   if (failed(object))
@@ -115,16 +117,17 @@ static LogicalResult run() {
       failed(report(verify(options))))
     return failure();
 
+  SelectTilesPassOptions selection = selectionFlags.addTo({target, model});
   bool tiles = hasWorkToTile(*module);
-  if (tiles && failed(runPass(*module, createSelectTilesPass({target, model}))))
+  if (tiles && failed(runPass(*module, createSelectTilesPass(selection))))
     return failure();
   mlir::OwningOpRef<mlir::ModuleOp> untiled;
   if (emit == Emit::Bundle && launches.empty())
     untiled = module->clone();
   if (tiles && failed(runPass(*module, createApplyTilesPass())))
     return failure();
-  if (failed(outlineKernels(
-          *module, tiles ? createTileLeftoversPass(target, model) : nullptr)) ||
+  if (failed(outlineKernels(*module, tiles ? createTileLeftoversPass(selection)
+                                           : nullptr)) ||
       failed(writeKernels(*module)))
     return failure();
 

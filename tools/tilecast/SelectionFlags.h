@@ -37,8 +37,9 @@ public:
              llvm::cl::init(true), llvm::cl::sub(command),
              llvm::cl::cat(getCategory())) {}
 
-  /// `options`, with what these flags say.
-  SelectTilesPassOptions addTo(SelectTilesPassOptions options) const {
+  /// The `options` of a pass that selects, with what these flags say.
+  template <typename Options = SelectTilesPassOptions>
+  Options addTo(Options options) const {
     options.only = llvm::join(only, ";");
     options.ignore = llvm::join(ignore, ";");
     options.allowAtomics = allowAtomics;

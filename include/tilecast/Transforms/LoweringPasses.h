@@ -8,8 +8,7 @@
 #ifndef TILECAST_TRANSFORMS_LOWERINGPASSES_H
 #define TILECAST_TRANSFORMS_LOWERINGPASSES_H
 
-#include "mlir/IR/BuiltinOps.h"
-#include "mlir/Pass/Pass.h"
+#include "tilecast/Transforms/TilePasses.h"
 
 namespace tilecast {
 
@@ -20,9 +19,9 @@ namespace tilecast {
 #include "tilecast/Transforms/LoweringPasses.h.inc"
 
 /// Tiles the copies and the linalg ops that bufferization has made, without
-/// remarks.
-std::unique_ptr<mlir::Pass> createTileLeftoversPass(llvm::StringRef target,
-                                                    llvm::StringRef model);
+/// remarks or warnings.
+std::unique_ptr<mlir::Pass>
+createTileLeftoversPass(const SelectTilesPassOptions &options);
 
 } // namespace tilecast
 

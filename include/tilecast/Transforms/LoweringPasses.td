@@ -9,6 +9,7 @@
 #define TILECAST_TRANSFORMS_LOWERINGPASSES_TD
 
 include "mlir/Pass/PassBase.td"
+include "tilecast/Transforms/SelectionOptions.td"
 
 def LowerToNVVMPass : Pass<"tilecast-lower-to-nvvm", "mlir::ModuleOp"> {
   let summary = "Lower linalg ops and kernels to a gpu.binary and host code";
@@ -34,7 +35,7 @@ def LowerToNVVMPass : Pass<"tilecast-lower-to-nvvm", "mlir::ModuleOp"> {
            "The chip to compile for, such as sm_90a (default: the target's)">,
     Option<"format", "format", "std::string", /*default=*/"\"isa\"",
            "isa (PTX text), bin, fatbin or llvm">,
-  ];
+  ] # selectionOptions;
 }
 
 def LowerToROCDLPass : Pass<"tilecast-lower-to-rocdl", "mlir::ModuleOp"> {
@@ -55,7 +56,7 @@ def LowerToROCDLPass : Pass<"tilecast-lower-to-rocdl", "mlir::ModuleOp"> {
            "The chip to compile for, such as gfx942 (default: the target's)">,
     Option<"format", "format", "std::string", /*default=*/"\"isa\"",
            "isa (assembly text), bin, fatbin or llvm">,
-  ];
+  ] # selectionOptions;
 }
 
 #endif // TILECAST_TRANSFORMS_LOWERINGPASSES_TD
