@@ -1,2 +1,4 @@
 add_tilecast_executable(tilecast-analysis-speed AnalysisSpeed.cpp
   MLIR USES Analysis Transforms)
+add_tilecast_executable(tilecast-pipeline-speed PipelineSpeed.cpp
+  MLIR USES Transforms)

@@ -24,8 +24,11 @@ for target in "$@"; do
   training=$build/training/$target
   rm -rf "$training"
   python3 "$root/utils/suite.py" export "$root/data/measurements/$target.jsonl" -o "$training"
-  python3 "$root/utils/matmul_suite.py" export \
-    "$root/data/measurements/tiled-matmul.$target.jsonl" -o "$training"
+  tiled=$root/data/measurements/tiled.$target.jsonl
+  if [[ -e $tiled ]]; then
+    python3 "$root/utils/tiled_suite.py" export "$tiled" --build="$build" \
+      --target="$target" -o "$training"
+  fi
   tilecast calibrate "$training" --target="$target" "$folds" --csv="$build/$target.csv" \
     -o "$root/data/models/$target.json"
 done

@@ -65,13 +65,33 @@ Expected<model::FittedModel> calibration::fitModel(ArrayRef<Sample> samples,
   if (samples.empty())
     return makeError("there is no measurement to fit");
 #ifdef TILECAST_HAS_CERES
+  // With fewer, the embedded screen is the better guide.
+  constexpr size_t leastScreenSamples = 500;
   model::FittedModel fitted;
   fitted.target = target.name;
   fitted.launches = int64_t(samples.size());
-  TrainingSet set(samples);
-  fitFormulas(set, target, fitted);
-  fitLinear(set, target, fitted);
-  fitCorrection(set, target, fitted);
+  auto fitHybrid = [&](const TrainingSet &set, model::HybridModel &hybrid) {
+    fitPhysical(set, target, hybrid);
+    fitCorrection(set, target, hybrid);
+  };
+  TrainingSet all(samples);
+  fitFormulas(all, target, fitted);
+  fitHybrid(all, fitted.hybrid);
+
+  std::vector<Sample> subset(samples);
+  erase_if(subset, [](const Sample &s) { return s.launches.size() != 1; });
+  if (!subset.empty())
+    fitLinear(TrainingSet(subset), target, fitted);
+
+  subset.clear();
+  for (const Sample &sample : samples)
+    if (!sample.outlines.empty())
+      subset.emplace_back(sample).launches.assign(sample.outlines.begin(),
+                                                  sample.outlines.end());
+  if (subset.size() >= leastScreenSamples) {
+    fitted.screenLaunches = int64_t(subset.size());
+    fitHybrid(TrainingSet(subset), fitted.screen);
+  }
   return fitted;
 #else
   return makeError("this build cannot fit models; install Ceres Solver "
@@ -79,13 +99,22 @@ Expected<model::FittedModel> calibration::fitModel(ArrayRef<Sample> samples,
 #endif
 }
 
+StringRef calibration::getModelName(size_t index) {
+  return index < std::size(modelKinds) ? getName(modelKinds[index]) : "screen";
+}
+
 Times calibration::predictAll(
-    const Features &features,
+    const Sample &sample,
     const std::shared_ptr<const model::FittedModel> &fitted,
     const Target &target) {
-  Times times;
-  for (auto [time, kind] : zip(times, modelKinds))
-    time = TimeModel(kind, fitted, target).computeTimeUs(features);
+  Times times{};
+  for (auto [time, kind] : zip(times, modelKinds)) {
+    TimeModel model(kind, fitted, target);
+    for (const Features &features : sample.launches)
+      time += model.computeTimeUs(features);
+  }
+  times.back() = sum_of(
+      TimeModel(ModelKind::Hybrid, fitted, target).screen(sample.outlines));
   return times;
 }
 
@@ -116,7 +145,7 @@ calibration::predictLeftOut(ArrayRef<Sample> samples, const Target &target,
               return failure;
             for (auto [sample, time] : zip(samples, times))
               if (isLeftOut(sample))
-                time = predictAll(sample.features, fitted, target);
+                time = predictAll(sample, fitted, target);
             return Error::success();
           }))
     return error;

@@ -131,35 +131,47 @@ static CorrectionTree growTree(ArrayRef<Column> columns,
 }
 
 void calibration::fitCorrection(const TrainingSet &set, const Target &target,
-                                FittedModel &model) {
+                                HybridModel &model) {
+  // The trees have a row for each launch of each sample.
   std::vector<std::vector<double>> values;
-  std::vector<double> errors;
-  for (auto [sample, logTime] : zip(set.samples, set.logTimes)) {
-    auto physical = PhysicalFormula::explain(model.physical.data(),
-                                             sample.features, target);
-    errors.push_back(logTime - std::log(physical.timeUs));
-    Regressors regressors =
-        computeCorrectionRegressors(sample.features, target, physical);
-    values.resize(regressors.size());
-    for (auto [column, regressor] : zip(values, regressors))
-      column.push_back(regressor.value);
-  }
+  std::vector<double> times;
+  std::vector<size_t> owners;
+  for (auto [index, sample] : enumerate(set.samples))
+    for (const Features &features : sample.launches) {
+      auto physical =
+          PhysicalFormula::explain(model.physical.data(), features, target);
+      times.push_back(physical.timeUs);
+      owners.push_back(index);
+      Regressors regressors =
+          computeCorrectionRegressors(features, target, physical);
+      values.resize(regressors.size());
+      for (auto [column, regressor] : zip(values, regressors))
+        column.push_back(regressor.value);
+    }
   std::vector<Column> columns(values.begin(), values.end());
 
   // The engine's sequence is fixed by the standard, and so are the trees.
   std::mt19937 random; // NOLINT(cert-msc32-c,cert-msc51-cpp)
-  std::vector<Sums> gradients(set.size());
+  std::vector<Sums> gradients(times.size());
+  std::vector<double> errors(set.size());
   std::vector<uint8_t> leaves;
   while (model.correction.size() <
          std::min<size_t>(maxTrees, set.size() / samplesPerTree)) {
-    for (auto [gradient, error, common, weight] :
-         zip(gradients, errors, set.getProblemMeans(errors), set.weights)) {
-      double own = error - forgivenShare * common;
-      double robust = weight * huberWidth / std::max(std::abs(own), huberWidth);
+    std::vector<double> totals(set.size());
+    for (auto [time, owner] : zip(times, owners))
+      totals[owner] += time;
+    for (auto [error, logTime, total] : zip(errors, set.logTimes, totals))
+      error = logTime - std::log(total);
+    std::vector<double> common = set.getProblemMeans(errors);
+    // Launches answer for a sample's error by their shares of its time.
+    for (auto [gradient, time, owner] : zip(gradients, times, owners)) {
+      double own = errors[owner] - forgivenShare * common[owner];
+      double robust = time / totals[owner] * set.weights[owner] * huberWidth /
+                      std::max(std::abs(own), huberWidth);
       gradient = {own * robust, robust};
     }
     model.correction.push_back(growTree(columns, gradients, random, leaves));
-    for (auto [error, leaf] : zip(errors, leaves))
-      error -= model.correction.back().leaves[leaf];
+    for (auto [time, leaf] : zip(times, leaves))
+      time *= std::exp(model.correction.back().leaves[leaf]);
   }
 }

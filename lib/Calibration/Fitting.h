@@ -34,11 +34,14 @@ struct TrainingSet {
 /// Each improves its part of `model`.
 void fitFormulas(const TrainingSet &set, const Target &target,
                  model::FittedModel &model);
+/// Takes only samples of one launch.
 void fitLinear(const TrainingSet &set, const Target &target,
                model::FittedModel &model);
+void fitPhysical(const TrainingSet &set, const Target &target,
+                 model::HybridModel &model);
 /// Needs the physical coefficients.
 void fitCorrection(const TrainingSet &set, const Target &target,
-                   model::FittedModel &model);
+                   model::HybridModel &model);
 
 } // namespace tilecast::calibration
 

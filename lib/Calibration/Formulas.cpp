@@ -64,27 +64,36 @@ public:
   std::array<Jet, size> jets;
 };
 
+template <typename Formula, typename T>
+T computeTotalUs(const T *coefficients, const Sample &sample,
+                 const Target &target) {
+  T total(0.);
+  for (const Features &features : sample.launches)
+    total += Formula::computeUs(coefficients, features, target);
+  return total;
+}
+
 /// The error in the logarithm of one sample's time.
 template <typename Formula>
 class LogError
     : public ceres::SizedCostFunction<1, Coefficients<Formula>::size> {
 public:
-  LogError(Coefficients<Formula> &coefficients, const Features &features,
+  LogError(Coefficients<Formula> &coefficients, const Sample &sample,
            const Target &target, double goal)
-      : coefficients(coefficients), features(features), target(target),
+      : coefficients(coefficients), sample(sample), target(target),
         goal(goal) {}
 
   bool Evaluate(const double *const *free, double *error,
                 double **jacobians) const override {
     coefficients.update(*free);
     if (!jacobians || !*jacobians) {
-      *error = std::log(Formula::computeUs(coefficients.values.data(), features,
+      *error = std::log(computeTotalUs<Formula>(coefficients.values.data(), sample,
                                            target)) -
                goal;
       return std::isfinite(*error);
     }
     auto logTime =
-        log(Formula::computeUs(coefficients.jets.data(), features, target));
+        log(computeTotalUs<Formula>(coefficients.jets.data(), sample, target));
     *error = logTime.a - goal;
     std::copy_n(logTime.v.data(), logTime.v.size(), *jacobians);
     return std::isfinite(*error) && logTime.v.allFinite();
@@ -92,7 +101,7 @@ public:
 
 private:
   Coefficients<Formula> &coefficients;
-  const Features &features;
+  const Sample &sample;
   const Target &target;
   double goal;
 };
@@ -118,7 +127,7 @@ static void fit(const TrainingSet &set, llvm::ArrayRef<double> goals,
       nullptr, free.data());
   for (auto [sample, goal, weight] : llvm::zip(set.samples, goals, set.weights))
     problem.AddResidualBlock(
-        new LogError<Formula>(*coefficients, sample.features, target, goal),
+        new LogError<Formula>(*coefficients, sample, target, goal),
         new ceres::ScaledLoss(&huber, weight, ceres::DO_NOT_TAKE_OWNERSHIP),
         free.data());
 
@@ -153,15 +162,17 @@ void calibration::fitFormulas(const TrainingSet &set, const Target &target,
   std::vector<Sample> streaming;
   llvm::copy_if(
       set.samples, std::back_inserter(streaming),
-      [&](const Sample &s) { return isStreaming(s.features, target); });
+      [&](const Sample &s) { return s.launches.size() == 1 && isStreaming(s.launches[0], target); });
   TrainingSet passes(streaming);
   fit<ExtraPassFormula>(passes, passes.logTimes, target, model.extraPass);
+}
 
+void calibration::fitPhysical(const TrainingSet &set, const Target &target,
+                              HybridModel &model) {
   fit<PhysicalFormula>(set, set.logTimes, target, model.physical);
   std::vector<double> errors, goals;
   for (auto [sample, logTime] : llvm::zip(set.samples, set.logTimes))
-    errors.push_back(std::log(PhysicalFormula::computeUs(
-                         model.physical.data(), sample.features, target)) -
+    errors.push_back(std::log(computeTotalUs<PhysicalFormula>(model.physical.data(), sample, target)) -
                      logTime);
   for (auto [logTime, common] :
        llvm::zip(set.logTimes, set.getProblemMeans(errors)))

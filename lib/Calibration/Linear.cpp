@@ -107,7 +107,7 @@ void calibration::fitLinear(const TrainingSet &set, const Target &target,
   MatrixXd rows(set.size(), count + 1);
   for (Eigen::Index row = 0; row < rows.rows(); ++row) {
     model::Regressors regressors =
-        model::computeLinearRegressors(set.samples[row].features, target);
+        model::computeLinearRegressors(set.samples[row].launches[0], target);
     for (int column = 0; column < count; ++column)
       rows(row, column) = regressors[column].value;
     rows(row, count) = set.logTimes[row];

@@ -24,10 +24,30 @@ namespace {
 /// A JSON object of named numbers.
 struct Section {
   StringLiteral key;
-  std::vector<double> FittedModel::*values;
+  std::vector<double> &(*getValues)(FittedModel &);
   std::vector<CoefficientSpec> specs;
 };
+
+/// A JSON list of trees.
+struct Forest {
+  StringLiteral key;
+  HybridModel FittedModel::*owner;
+};
 } // namespace
+
+static constexpr Forest forests[] = {
+    {"correction", &FittedModel::hybrid},
+    {"screen_correction", &FittedModel::screen}};
+
+template <std::vector<double> FittedModel::*member>
+static std::vector<double> &getMember(FittedModel &model) {
+  return model.*member;
+}
+
+template <HybridModel FittedModel::*member>
+static std::vector<double> &getPhysical(FittedModel &model) {
+  return (model.*member).physical;
+}
 
 template <typename Formula>
 static std::vector<CoefficientSpec> getSpecs() {
@@ -43,11 +63,12 @@ static ArrayRef<Section> getSections() {
       linear.push_back({regressor.name, regressor.name == "log_work" ? 1. : 0.,
                         -maxWeight, maxWeight});
     return std::vector<Section>{
-        {"physical", &FittedModel::physical, getSpecs<PhysicalFormula>()},
-        {"linear", &FittedModel::linear, linear},
-        {"waves", &FittedModel::waves, getSpecs<WavesFormula>()},
-        {"stream-k", &FittedModel::streamK, getSpecs<StreamKFormula>()},
-        {"extra_pass", &FittedModel::extraPass, getSpecs<ExtraPassFormula>()}};
+        {"physical", getPhysical<&FittedModel::hybrid>, getSpecs<PhysicalFormula>()},
+        {"linear", getMember<&FittedModel::linear>, linear},
+        {"waves", getMember<&FittedModel::waves>, getSpecs<WavesFormula>()},
+        {"stream-k", getMember<&FittedModel::streamK>, getSpecs<StreamKFormula>()},
+        {"extra_pass", getMember<&FittedModel::extraPass>, getSpecs<ExtraPassFormula>()},
+{"screen", getPhysical<&FittedModel::screen>, getSpecs<PhysicalFormula>()}};
   }();
   return sections;
 }
@@ -59,7 +80,7 @@ static Regressors getCorrectionNames() {
 FittedModel::FittedModel() {
   for (const Section &section : getSections())
     for (const CoefficientSpec &spec : section.specs)
-      (this->*section.values).push_back(spec.nominal);
+      section.getValues(*this).push_back(spec.nominal);
 }
 
 double CorrectionTree::evaluate(ArrayRef<Regressor> regressors) const {
@@ -68,6 +89,45 @@ double CorrectionTree::evaluate(ArrayRef<Regressor> regressors) const {
     leaf |= size_t(regressors[split.regressor].value > split.threshold)
             << level;
   return leaves[leaf];
+}
+
+std::vector<double> HybridModel::computeTimesUs(ArrayRef<Features> launches,
+                                                const Target &target) const {
+  // Trees take a batch of launches at a time, which vectorises.
+  constexpr size_t batchSize = 32;
+  std::vector<std::array<float, batchSize>> columns;
+  std::vector<double> times;
+  times.reserve(launches.size());
+  for (size_t first = 0; first < launches.size(); first += batchSize) {
+    ArrayRef<Features> batch = launches.drop_front(first).take_front(batchSize);
+    for (auto [row, features] : enumerate(batch)) {
+      auto breakdown =
+          PhysicalFormula::explain(physical.data(), features, target);
+      times.push_back(breakdown.timeUs);
+      Regressors regressors =
+          computeCorrectionRegressors(features, target, breakdown);
+      columns.resize(regressors.size());
+      for (auto [column, regressor] : zip(columns, regressors))
+        column[row] = float(regressor.value);
+    }
+
+    std::array<double, batchSize> sums{};
+    for (const CorrectionTree &tree : correction) {
+      std::array<uint32_t, batchSize> leaves{};
+      for (const CorrectionTree::Split &split : reverse(tree.splits)) {
+        const std::array<float, batchSize> &column = columns[split.regressor];
+        auto threshold = float(split.threshold);
+        for (size_t row = 0; row < batchSize; ++row)
+          leaves[row] += leaves[row] + (column[row] > threshold);
+      }
+      for (size_t row = 0; row < batchSize; ++row)
+        sums[row] += tree.leaves[leaves[row]];
+    }
+    for (size_t row = 0; row < batch.size(); ++row)
+      times[first + row] *=
+          std::exp(std::clamp(sums[row], -maxLogTime, maxLogTime));
+  }
+  return times;
 }
 
 static Error parseSection(const Section &section, const json::Value &value,
@@ -88,12 +148,12 @@ static Error parseSection(const Section &section, const json::Value &value,
       return makeError("'{0}.{1}' must be a number from {2} to {3}",
                        section.key, name, format("%g", spec->min),
                        format("%g", spec->max));
-    (model.*section.values)[spec - section.specs.begin()] = *number;
+    section.getValues(model)[spec - section.specs.begin()] = *number;
   }
   return Error::success();
 }
 
-static Expected<CorrectionTree> parseTree(const json::Value &value,
+static Expected<CorrectionTree> parseTree(StringRef key, const json::Value &value,
                                           ArrayRef<Regressor> known) {
   std::vector<std::string> names;
   std::vector<double> thresholds;
@@ -105,13 +165,13 @@ static Expected<CorrectionTree> parseTree(const json::Value &value,
       thresholds.size() != names.size() ||
       tree.leaves.size() != size_t(1) << names.size() ||
       any_of(tree.leaves, [](double x) { return std::abs(x) > maxWeight; }))
-    return makeError("a tree of 'correction' must have n names in 'if', n "
-                     "numbers in 'above' and 2^n numbers in 'leaves'");
+    return makeError("a tree of '{0}' must have n names in 'if', n numbers in "
+                     "'above' and 2^n numbers in 'leaves'", key);
   for (auto [name, threshold] : zip(names, thresholds)) {
     const Regressor *regressor = find_if(
         known, [&name = name](const Regressor &r) { return r.name == name; });
     if (regressor == known.end())
-      return makeError("'correction' has no input '{0}'", name);
+      return makeError("'{0}' has no input '{1}'", key, name);
     tree.splits.push_back({unsigned(regressor - known.begin()), threshold});
   }
   return tree;
@@ -132,7 +192,8 @@ Expected<FittedModel> model::parseModel(StringRef text) {
 
   for (const auto &entry : *object) {
     StringRef key = entry.first;
-    if (!is_contained({"version", "target", "launches", "correction"}, key) &&
+    if (!is_contained({"version", "target", "launches", "screen_launches"}, key) &&
+        none_of(forests, [&](const Forest &forest) { return forest.key == key; }) &&
         none_of(getSections(),
                 [&](const Section &section) { return section.key == key; }))
       return makeError("a model has no section '{0}'", key);
@@ -141,52 +202,75 @@ Expected<FittedModel> model::parseModel(StringRef text) {
   FittedModel model;
   model.target = *target;
   model.launches = *launches;
+  if (const json::Value *count = object->get("screen_launches")) {
+    model.screenLaunches = count->getAsInteger().value_or(-1);
+    if (model.screenLaunches < 0)
+      return makeError("'screen_launches' must be a count");
+  }
   for (const Section &section : getSections())
     if (const json::Value *entry = object->get(section.key))
       if (Error error = parseSection(section, *entry, model))
         return error;
-  if (const json::Value *trees = object->get("correction")) {
+  Regressors known = getCorrectionNames();
+  for (const Forest &forest : forests) {
+    const json::Value *trees = object->get(forest.key);
+    if (!trees)
+      continue;
     if (!trees->getAsArray())
-      return makeError("'correction' must be a list");
-    Regressors known = getCorrectionNames();
+      return makeError("'{0}' must be a list", forest.key);
     for (const json::Value &entry : *trees->getAsArray())
       if (Error error =
-              parseTree(entry, known).moveInto(model.correction.emplace_back()))
+              parseTree(forest.key, entry, known)
+                  .moveInto((model.*forest.owner).correction.emplace_back()))
         return error;
   }
   return model;
 }
 
-void model::printModel(raw_ostream &os, const FittedModel &model) {
+static void printTree(raw_ostream &os, const CorrectionTree &tree,
+                      ArrayRef<Regressor> names) {
   auto printNumber = [&](double value) { os << format("%.6g", value); };
+  os << "{\"if\": [";
+  interleaveComma(tree.splits, os, [&](const CorrectionTree::Split &split) {
+    os << '"' << names[split.regressor].name << '"';
+  });
+  os << "], \"above\": [";
+  interleaveComma(tree.splits, os, [&](const CorrectionTree::Split &split) {
+    printNumber(split.threshold);
+  });
+  os << "], \"leaves\": [";
+  interleave(tree.leaves, os, printNumber, ",");
+  os << "]}";
+}
+
+void model::printModel(raw_ostream &os, FittedModel model) {
+  auto isSet = [&](StringRef key) {
+    return model.screenLaunches > 0 || !key.starts_with("screen");
+  };
   os << "{\n  \"version\": " << formatVersion
      << ",\n  \"target\": " << json::Value(model.target)
-     << ",\n  \"launches\": " << model.launches << ",\n";
+     << ",\n  \"launches\": " << model.launches;
+  if (isSet("screen_launches"))
+    os << ",\n  \"screen_launches\": " << model.screenLaunches;
   for (const Section &section : getSections()) {
-    os << "  \"" << section.key << "\": {";
+    if (!isSet(section.key))
+      continue;
+    os << ",\n  \"" << section.key << "\": {";
     ListSeparator comma(",");
-    for (auto [spec, value] : zip(section.specs, model.*section.values)) {
-      os << comma << "\n    \"" << spec.name << "\": ";
-      printNumber(value);
-    }
-    os << "\n  },\n";
+    for (auto [spec, value] : zip(section.specs, section.getValues(model)))
+      os << comma << "\n    \"" << spec.name << format("\": %.6g", value);
+    os << "\n  }";
   }
 
   Regressors names = getCorrectionNames();
-  os << "  \"correction\": [";
-  ListSeparator comma(",");
-  for (const CorrectionTree &tree : model.correction) {
-    os << comma << "\n    {\"if\": [";
-    interleaveComma(tree.splits, os, [&](const CorrectionTree::Split &split) {
-      os << '"' << names[split.regressor].name << '"';
-    });
-    os << "], \"above\": [";
-    interleaveComma(tree.splits, os, [&](const CorrectionTree::Split &split) {
-      printNumber(split.threshold);
-    });
-    os << "], \"leaves\": [";
-    interleave(tree.leaves, os, printNumber, ",");
-    os << "]}";
+  for (const Forest &forest : forests) {
+    if (!isSet(forest.key))
+      continue;
+    os << ",\n  \"" << forest.key << "\": [";
+    ListSeparator comma(",");
+    for (const CorrectionTree &tree : (model.*forest.owner).correction)
+      printTree(os << comma << "\n    ", tree, names);
+    os << "\n  ]";
   }
-  os << "\n  ]\n}\n";
+  os << "\n}\n";
 }

@@ -18,8 +18,6 @@ using namespace tilecast::model;
 
 static constexpr StringLiteral kindNames[] = {"hybrid", "linear", "waves",
                                               "stream-k"};
-/// A regression far outside its data must still give a finite time.
-static constexpr double maxLogTime = 200;
 
 StringRef tilecast::getName(ModelKind kind) {
   return kindNames[static_cast<unsigned>(kind)];
@@ -31,14 +29,14 @@ StringRef tilecast::getName(PredictionStatus status) {
 }
 
 /// The embedded model that was fitted on `target`, or else the H100's.
-static std::shared_ptr<const FittedModel> getEmbedded(const Target &target) {
+static std::shared_ptr<const FittedModel> getEmbedded(StringRef target) {
   static constexpr StringLiteral texts[] = {
 #include "Models.inc"
   };
   auto parse = [](StringRef text) {
     return std::make_shared<const FittedModel>(cantFail(parseModel(text)));
   };
-  if (target.name == "h200") {
+  if (target == "h200") {
     static const auto h200 = parse(texts[1]);
     return h200;
   }
@@ -57,7 +55,7 @@ Expected<TimeModel> TimeModel::load(StringRef spec, const Target &target) {
   else
     path = spec;
   if (path.empty())
-    return TimeModel(kind, getEmbedded(target), target);
+    return TimeModel(kind, getEmbedded(target.name), target);
 
   if (!sys::fs::exists(path))
     return makeError("unknown model '{0}'; give a model file or one of {1}",
@@ -93,17 +91,24 @@ double TimeModel::computeTimeUs(const Features &features) const {
       logTime += weight * regressor.value;
   } else {
     auto physical =
-        PhysicalFormula::explain(fitted->physical.data(), features, target);
+        PhysicalFormula::explain(fitted->hybrid.physical.data(), features, target);
     logTime = std::log(physical.timeUs);
     // The correction has learned the quirks of one GPU.
     if (isCalibrated()) {
       Regressors inputs =
           computeCorrectionRegressors(features, target, physical);
-      for (const CorrectionTree &tree : fitted->correction)
+      for (const CorrectionTree &tree : fitted->hybrid.correction)
         logTime += tree.evaluate(inputs);
     }
   }
   return std::exp(std::clamp(logTime, -maxLogTime, maxLogTime));
+}
+
+std::vector<double> TimeModel::screen(ArrayRef<Features> launches) const {
+  // What a screen corrects is mostly the outlines' own, and so carries over.
+  const FittedModel &source =
+      fitted->screenLaunches > 0 ? *fitted : *getEmbedded("h100");
+  return source.screen.computeTimesUs(launches, target);
 }
 
 double TimeModel::computeExtraPassUs(double bytes) const {
@@ -117,7 +122,7 @@ Prediction TimeModel::addTimes(Prediction prediction) const {
   if (!prediction.isOk())
     return prediction;
   prediction.timeUs = computeTimeUs(prediction.features);
-  auto physical = PhysicalFormula::explain(fitted->physical.data(),
+  auto physical = PhysicalFormula::explain(fitted->hybrid.physical.data(),
                                            prediction.features, target);
   for (auto [name, time] : zip(PhysicalFormula::resourceNames, physical.times))
     prediction.resources.push_back({name, time});

@@ -167,11 +167,23 @@ double runtime::computeRms(ElementType type, ArrayRef<char> data) {
   });
 }
 
+/// A shortcut for the many elements that are exactly right.
+template <int fractionBits>
+static bool isSame(Half<fractionBits> a, Half<fractionBits> b) {
+  return a.bits == b.bits && (a.bits & 0x7fff) <= a.infinity;
+}
+template <typename T>
+static bool isSame(T a, T b) {
+  return a == b;
+}
+
 template <typename T>
 static double computeError(T actual, T expected, double rms) {
   if constexpr (std::is_integral_v<T>) {
     return actual == expected ? 0 : INFINITY;
   } else {
+    if (isSame(actual, expected))
+      return 0;
     auto x = static_cast<double>(actual), r = static_cast<double>(expected);
     if (x == r)
       return 0;

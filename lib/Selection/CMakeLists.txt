@@ -4,5 +4,6 @@ add_tilecast_library(Selection
   KernelRanking.cpp
   NestRanking.cpp
   Ranking.cpp
+  Screening.cpp
   Selection.cpp
   MLIR USES Analysis Codegen Model)

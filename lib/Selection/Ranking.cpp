@@ -8,6 +8,9 @@
 #include "tilecast/Selection/Ranking.h"
 
 #include "tilecast/Support/Error.h"
+#include "llvm/ADT/StringExtras.h"
+
+#include <map>
 
 using namespace llvm;
 using namespace tilecast;
@@ -22,24 +25,153 @@ Prediction tilecast::predict(const plan::Plan &plan, const Problem &problem,
   return model.predict(plan::computeCostTree(plan), binding, launch);
 }
 
-static Expected<Candidate> costInFull(const Problem &problem,
-                                      const Generator &generator,
-                                      const Config &config,
-                                      const TimeModel &model) {
-  Expected<Outlines> outlines = generator.check(config);
-  if (!outlines)
-    return outlines.takeError();
-  Candidate candidate{config};
-  for (const Outline &outline : *outlines)
-    candidate.launches.push_back(outline.resources);
-  for (const plan::Plan &plan : generator.plan(config).launches) {
+/// The shortlist ends once this much effort is spent. A unit is one value of a
+/// plan, and each launch has a share that does not grow with it.
+static constexpr size_t shortlistEffort = 4000;
+static constexpr size_t launchEffort = 150;
+static constexpr size_t leastShortlist = 3;
+/// It also ends where the estimate is this many times the best one.
+static constexpr double shortlistMargin = 1.3;
+
+namespace {
+/// A legal configuration.
+struct Entrant {
+  const Config *config;
+  SmallVector<Resources, 2> launches;
+  double estimateUs = 0;
+};
+
+class Ranker {
+public:
+  Ranker(const Problem &problem, const Generator &generator,
+         const TimeModel &model, const RankingOptions &options)
+      : problem(problem), generator(generator), model(model), options(options) {
+  }
+
+  Expected<Ranking> run(ArrayRef<Config> configs) &&;
+
+private:
+  /// The legal ones, most promising first.
+  std::vector<Entrant> screen(ArrayRef<Config> configs);
+  void costInFull(const Entrant &entrant);
+  void rejectAsIllegal(const Config &config, std::string reason) {
+    ranking.rejected.push_back(
+        {config, Rejection::Cause::Illegal, std::move(reason)});
+  }
+
+  const Problem &problem;
+  const Generator &generator;
+  const TimeModel &model;
+  const RankingOptions &options;
+  Ranking ranking;
+  size_t effort = 0;
+};
+} // namespace
+
+/// The least of those with the commonest reason, whatever its numbers.
+static const Rejection &getTypical(ArrayRef<Rejection> rejections) {
+  std::map<std::string, std::vector<const Rejection *>> groups;
+  for (const Rejection &rejection : rejections) {
+    std::string key = rejection.reason;
+    erase_if(key, isDigit);
+    groups[key].push_back(&rejection);
+  }
+  auto largest = max_element(groups, [](const auto &a, const auto &b) {
+    return a.second.size() < b.second.size();
+  });
+  return **min_element(largest->second,
+                       [](const Rejection *a, const Rejection *b) {
+                         return a->config < b->config;
+                       });
+}
+
+std::vector<Entrant> Ranker::screen(ArrayRef<Config> configs) {
+  std::vector<Entrant> entrants;
+  std::vector<Features> launches;
+  entrants.reserve(configs.size());
+  launches.reserve(2 * configs.size());
+  for (const Config &config : configs) {
+    Expected<Outlines> outlines = generator.check(config);
+    if (!outlines) {
+      rejectAsIllegal(config, toString(outlines.takeError()));
+      continue;
+    }
+    entrants.push_back({&config});
+    for (const Outline &outline : *outlines) {
+      entrants.back().launches.push_back(outline.resources);
+      launches.push_back(estimateFeatures(outline, model.getTarget()));
+    }
+  }
+  if (entrants.size() < 2)
+    return entrants;
+
+  std::vector<double> times = model.screen(launches);
+  ArrayRef<double> rest = times;
+  for (Entrant &entrant : entrants)
+    for (size_t launch = 0; launch < entrant.launches.size(); ++launch)
+      entrant.estimateUs += rest.consume_front();
+  llvm::sort(entrants, [](const Entrant &a, const Entrant &b) {
+    return std::tie(a.estimateUs, *a.config) <
+           std::tie(b.estimateUs, *b.config);
+  });
+  return entrants;
+}
+
+void Ranker::costInFull(const Entrant &entrant) {
+  Candidate candidate{*entrant.config, entrant.launches};
+  for (const plan::Plan &plan : generator.plan(candidate.config).launches) {
+    effort += launchEffort + plan.types.size();
     Prediction prediction = predict(plan, problem, model);
-    if (!prediction.isOk())
-      return createStringError(prediction.reason);
+    if (!prediction.isOk()) {
+      --ranking.numLegal;
+      return rejectAsIllegal(candidate.config, std::move(prediction.reason));
+    }
     candidate.timeUs += prediction.timeUs;
     candidate.predictions.push_back(std::move(prediction));
   }
-  return candidate;
+  ranking.best.push_back(std::move(candidate));
+}
+
+static bool isFaster(const Candidate &a, const Candidate &b) {
+  return std::tie(a.timeUs, a.config) < std::tie(b.timeUs, b.config);
+}
+
+Expected<Ranking> Ranker::run(ArrayRef<Config> configs) && {
+  if (configs.empty())
+    return makeError("there is no candidate");
+  std::vector<Entrant> entrants = screen(configs);
+  ranking.numLegal = entrants.size();
+  std::vector<Candidate> &best = ranking.best;
+
+  ArrayRef<Entrant> rest = entrants;
+  auto isShortlisted = [&](const Entrant &next) {
+    return best.empty() ||
+           (next.estimateUs <= shortlistMargin * entrants.front().estimateUs &&
+            (best.size() < leastShortlist || effort < shortlistEffort));
+  };
+  while (!rest.empty() && isShortlisted(rest.front()))
+    costInFull(rest.consume_front());
+  if (best.empty()) {
+    const Rejection &typical = getTypical(ranking.rejected);
+    return makeError("no tile fits {0}: with <{1}>, {2}",
+                     model.getTarget().name, typical.config, typical.reason);
+  }
+  std::iter_swap(best.begin(), min_element(best, isFaster));
+
+  while (!rest.empty() && best.size() < options.count)
+    costInFull(rest.consume_front());
+  llvm::sort(drop_begin(best), isFaster);
+  size_t numKept = std::clamp<size_t>(options.count, 1, best.size());
+  if (options.explain) {
+    for (const Candidate &candidate : drop_begin(best, numKept))
+      ranking.rejected.push_back({candidate.config, Rejection::Cause::Slower});
+    for (const Entrant &entrant : rest)
+      ranking.rejected.push_back({*entrant.config, Rejection::Cause::Screened});
+  } else {
+    ranking.rejected.clear();
+  }
+  best.resize(numKept);
+  return std::move(ranking);
 }
 
 Expected<Ranking> tilecast::rankConfigs(const Problem &problem,
@@ -47,29 +179,5 @@ Expected<Ranking> tilecast::rankConfigs(const Problem &problem,
                                         ArrayRef<Config> configs,
                                         const TimeModel &model,
                                         const RankingOptions &options) {
-  Ranking ranking;
-  for (const Config &config : configs) {
-    if (Expected<Candidate> candidate =
-            costInFull(problem, generator, config, model))
-      ranking.best.push_back(std::move(*candidate));
-    else
-      ranking.rejected.push_back(
-          {config, Rejection::Cause::Illegal, toString(candidate.takeError())});
-  }
-  ranking.numLegal = ranking.best.size();
-  if (configs.empty())
-    return makeError("there is no candidate");
-  if (ranking.numLegal == 0)
-    return makeError("no tile fits {0}: with <{1}>, {2}",
-                     model.getTarget().name, ranking.rejected.back().config,
-                     ranking.rejected.back().reason);
-  llvm::sort(ranking.best, [](const Candidate &a, const Candidate &b) {
-    return std::tie(a.timeUs, a.config) < std::tie(b.timeUs, b.config);
-  });
-  for (; ranking.best.size() > options.count; ranking.best.pop_back())
-    ranking.rejected.push_back(
-        {ranking.best.back().config, Rejection::Cause::Slower});
-  if (!options.explain)
-    ranking.rejected.clear();
-  return ranking;
+  return Ranker(problem, generator, model, options).run(configs);
 }

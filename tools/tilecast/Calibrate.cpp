@@ -8,7 +8,10 @@
 #include "KernelCache.h"
 #include "Options.h"
 
+#include "mlir/Interfaces/FunctionInterfaces.h"
 #include "tilecast/Calibration/Calibration.h"
+#include "tilecast/Codegen/Tiling.h"
+#include "tilecast/Selection/Ranking.h"
 #include "tilecast/Support/Files.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
@@ -59,7 +62,8 @@ struct InputPair {
 /// Turns measurements into samples.
 class Reader {
 public:
-  explicit Reader(const Target &target) : target(target) {}
+  explicit Reader(const Target &target)
+      : target(target), model(cantFail(TimeModel::load("", target))) {}
 
   LogicalResult read(const InputPair &pair);
 
@@ -70,8 +74,16 @@ public:
 
 private:
   Error add(const json::Object &record, KernelCache &kernels);
+  // These set a sample's launches, and say why if it is of no use.
+  Expected<std::string> analyseKernel(const json::Object &record,
+                                      KernelCache &kernels, Sample &sample);
+  std::string analyseFunction(ArrayRef<ConfiguredGroup> groups, Sample &sample);
 
   const Target &target;
+  /// Only its features are used, which depend on nothing fitted.
+  TimeModel model;
+  /// The configured ops of each function in the present file.
+  StringMap<std::vector<ConfiguredGroup>> functions;
   Session session;
 };
 } // namespace
@@ -124,19 +136,9 @@ static Expected<std::vector<InputPair>> findPairs(const Target &target) {
   return pairs;
 }
 
-Error Reader::add(const json::Object &record, KernelCache &kernels) {
-  auto skip = [&](const Twine &reason) {
-    ++skipped[reason.str()];
-    return Error::success();
-  };
-  if (record.getString("status").value_or("ok") != "ok")
-    return skip("they did not run or were wrong");
-  if (record.get("launches"))
-    return skip("they time several launches together");
-  std::optional<double> time = record.getNumber("time_us");
-  if (!time || !(*time > 0) || !std::isfinite(*time))
-    return makeError("'time_us' must be a positive number");
-
+Expected<std::string> Reader::analyseKernel(const json::Object &record,
+                                            KernelCache &kernels,
+                                            Sample &sample) {
   Expected<cost::Launch> launch = cost::parseLaunch(record);
   if (!launch)
     return launch.takeError();
@@ -148,12 +150,60 @@ Error Reader::add(const json::Object &record, KernelCache &kernels) {
     return binding.takeError();
   Prediction analysis =
       analyseLaunch(kernel->compiled, *binding, *launch, target);
-  if (!analysis.isOk())
-    return skip(analysis.reason);
+  sample.kernel = launch->kernel;
+  sample.launches.push_back(analysis.features);
+  return analysis.reason;
+}
 
-  Sample sample{analysis.features, *time, launch->kernel};
+std::string Reader::analyseFunction(ArrayRef<ConfiguredGroup> groups,
+                                    Sample &sample) {
+  for (const ConfiguredGroup &group : groups) {
+    if (!group.problem.parameters.empty())
+      return "their sizes are not static";
+    auto generator = createGenerator(group.problem, target);
+    for (const Outline &outline : cantFail(generator->check(group.config)))
+      sample.outlines.push_back(estimateFeatures(outline, target));
+    for (const plan::Plan &plan : generator->plan(group.config).launches) {
+      Prediction analysis = predict(plan, group.problem, model);
+      if (!analysis.isOk())
+        return analysis.reason;
+      sample.launches.push_back(analysis.features);
+    }
+  }
+  return "";
+}
+
+Error Reader::add(const json::Object &record, KernelCache &kernels) {
+  auto skip = [&](const Twine &reason) {
+    ++skipped[reason.str()];
+    return Error::success();
+  };
+  if (record.getString("status").value_or("ok") != "ok")
+    return skip("they did not run or were wrong");
+  auto function = functions.find(record.getString("function").value_or(""));
+  if (record.get("launches") && function == functions.end())
+    return skip("they time several launches together");
+  std::optional<double> time = record.getNumber("time_us");
+  if (!time || !(*time > 0) || !std::isfinite(*time))
+    return makeError("'time_us' must be a positive number");
+
+  Sample sample{{}, *time};
+  std::string obstacle;
+  if (function != functions.end()) {
+    sample.kernel = function->first();
+    obstacle = analyseFunction(function->second, sample);
+  } else if (Error error =
+                 analyseKernel(record, kernels, sample).moveInto(obstacle)) {
+    return error;
+  }
+  if (!obstacle.empty())
+    return skip(obstacle);
+  if (const json::Array *list = record.getArray("launches");
+      list && list->size() != sample.launches.size())
+    return skip("they time other launches than those of the configured ops");
+
   sample.family = record.getString("group").value_or(
-      record.getString("family").value_or(launch->kernel));
+      record.getString("family").value_or(sample.kernel));
   sample.problem = record.getString("problem").value_or("");
   if (sample.problem.empty())
     sample.problem = "#" + std::to_string(samples.size());
@@ -172,6 +222,13 @@ LogicalResult Reader::read(const InputPair &pair) {
   if (!module)
     return failure();
   KernelCache kernels(*module, target);
+  auto groups = findConfiguredGroups(*module, target);
+  if (failed(groups))
+    return failure();
+  functions.clear();
+  for (ConfiguredGroup &group : *groups)
+    if (auto owner = group.anchor->getParentOfType<mlir::FunctionOpInterface>())
+      functions[owner.getName()].push_back(std::move(group));
   return report(
       readJsonLines(pair.measurements, [&](const json::Object &record) {
         return add(record, kernels);
@@ -191,8 +248,8 @@ static void printCsvText(raw_ostream &os, StringRef text) {
 static void printCsv(raw_ostream &os, ArrayRef<Sample> samples,
                      ArrayRef<std::optional<Times>> times) {
   os << "family,problem,kernel,measured_us";
-  for (ModelKind kind : modelKinds)
-    os << ',' << getName(kind) << "_us";
+  for (size_t index = 0; index < Times().size(); ++index)
+    os << ',' << getModelName(index) << "_us";
   os << '\n';
   for (auto [sample, predicted] : zip(samples, times)) {
     if (!predicted)
@@ -201,8 +258,11 @@ static void printCsv(raw_ostream &os, ArrayRef<Sample> samples,
          {sample.family, sample.problem, sample.kernel})
       printCsvText(os, text);
     os << format("%.6g", sample.timeUs);
-    for (double time : *predicted)
-      os << format(",%.6g", time);
+    for (double time : *predicted) {
+      os << ',';
+      if (time > 0)
+        os << format("%.6g", time);
+    }
     os << '\n';
   }
 }
@@ -218,7 +278,7 @@ static void printScores(ArrayRef<Sample> samples,
                       "median error", "p90 error");
   auto print = [&](std::optional<StringRef> family, size_t kind) {
     Score score = computeScore(samples, [&](size_t i) -> std::optional<double> {
-      if (!times[i] || (family && samples[i].family != *family))
+      if (!times[i] || (*times[i])[kind] == 0 || (family && samples[i].family != *family))
         return std::nullopt;
       return (*times[i])[kind];
     });
@@ -229,7 +289,7 @@ static void printScores(ArrayRef<Sample> samples,
     };
     if (outputFormat == Format::Json)
       outs() << json::Value(json::Object{{"family", family},
-                                         {"model", getName(modelKinds[kind])},
+                                         {"model", getModelName(kind)},
                                          {"left_out", isLeftOut},
                                          {"launches", score.launches},
                                          {"top1", score.top1},
@@ -238,7 +298,7 @@ static void printScores(ArrayRef<Sample> samples,
                                          {"p90_error", score.p90Error}})
              << '\n';
     else
-      outs() << formatv(row, family.value_or("all"), getName(modelKinds[kind]),
+      outs() << formatv(row, family.value_or("all"), getModelName(kind),
                         score.launches, formatShare(score.top1),
                         formatShare(score.top5),
                         formatv("{0:P1}", score.medianError),
@@ -249,7 +309,7 @@ static void printScores(ArrayRef<Sample> samples,
     families.insert(sample.family);
   for (StringRef family : families)
     print(family, 0);
-  for (size_t kind = 0; kind < std::size(modelKinds); ++kind)
+  for (size_t kind = 0; kind < Times().size(); ++kind)
     print(std::nullopt, kind);
 }
 
@@ -273,7 +333,7 @@ static Error fitAndScore(ArrayRef<Sample> samples, const Target &target) {
   std::vector<std::optional<Times>> times;
   if (!isLeftOut)
     for (const Sample &sample : samples)
-      times.emplace_back(predictAll(sample.features, fitted, target));
+      times.emplace_back(predictAll(sample, fitted, target));
   else if (Error error = predictLeftOut(samples, target, folds).moveInto(times))
     return error;
   if (!csvPath.empty())

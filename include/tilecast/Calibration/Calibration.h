@@ -13,9 +13,11 @@
 
 namespace tilecast::calibration {
 
-/// One timed launch.
+using Launches = llvm::SmallVector<Features, 1>;
+
+/// A timed launch, or several that were timed together.
 struct Sample {
-  Features features;
+  Launches launches;
   double timeUs = 0;
   std::string kernel;
   /// Samples of one problem are variants that compete with each other.
@@ -24,6 +26,8 @@ struct Sample {
   std::string family;
   /// Whether it tests one mechanism. It is then always fitted, never scored.
   bool isMicrobenchmark = false;
+  /// For a generated kernel: the same launches, as their outlines give them.
+  std::vector<Features> outlines;
 };
 
 /// Fits every kind of model. What the samples leave open stays near the
@@ -35,10 +39,13 @@ llvm::Expected<model::FittedModel> fitModel(llvm::ArrayRef<Sample> samples,
 inline constexpr ModelKind modelKinds[] = {
     ModelKind::Hybrid, ModelKind::Linear, ModelKind::Waves, ModelKind::StreamK};
 
-/// A time for each of `modelKinds`.
-using Times = std::array<double, std::size(modelKinds)>;
+/// A time for each of `modelKinds`, and last the screen's: 0 without outlines.
+using Times = std::array<double, std::size(modelKinds) + 1>;
 
-Times predictAll(const Features &features,
+/// Of the model that gives `Times[index]`.
+llvm::StringRef getModelName(size_t index);
+
+Times predictAll(const Sample &sample,
                  const std::shared_ptr<const model::FittedModel> &fitted,
                  const Target &target);
 

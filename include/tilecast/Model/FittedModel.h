@@ -14,6 +14,9 @@
 
 namespace tilecast::model {
 
+/// A regression far outside its data must still give a finite time.
+inline constexpr double maxLogTime = 200;
+
 /// A named number that a regression works on.
 struct Regressor {
   llvm::StringRef name;
@@ -43,6 +46,18 @@ struct CorrectionTree {
   double evaluate(llvm::ArrayRef<Regressor> regressors) const;
 };
 
+/// The physical formula, and what corrects it.
+struct HybridModel {
+  /// In the order of the formula's `specs`.
+  std::vector<double> physical;
+  /// Their sum is added to the logarithm of the physical time.
+  std::vector<CorrectionTree> correction;
+
+  /// The corrected time of each launch. It is quickest for many at once.
+  std::vector<double> computeTimesUs(llvm::ArrayRef<Features> launches,
+                                     const Target &target) const;
+};
+
 /// The coefficients of every kind of model, for one GPU.
 struct FittedModel {
   /// With nominal coefficients and no correction.
@@ -52,17 +67,20 @@ struct FittedModel {
   std::string target;
   int64_t launches = 0;
 
+  /// How many of those were generated kernels. If none, `screen` is not set.
+  int64_t screenLaunches = 0;
+
+  /// For features from a cost tree, and from an outline.
+  HybridModel hybrid, screen;
   /// In the order of each formula's `specs`.
-  std::vector<double> physical, waves, streamK, extraPass;
-  /// Their sum is added to the logarithm of the physical time.
-  std::vector<CorrectionTree> correction;
+  std::vector<double> waves, streamK, extraPass;
   /// For each linear regressor; the weighted sum is the logarithm of the time.
   std::vector<double> linear;
 };
 
 /// Reads a model file's text. docs/calibration.md describes the format.
 llvm::Expected<FittedModel> parseModel(llvm::StringRef text);
-void printModel(llvm::raw_ostream &os, const FittedModel &model);
+void printModel(llvm::raw_ostream &os, FittedModel model);
 
 } // namespace tilecast::model
 

@@ -30,11 +30,12 @@ struct CoefficientSpec {
 template <typename T>
 T computeNorm(std::initializer_list<T> terms, const T &exponent) {
   using std::exp, std::log;
-  T greatest = std::max(terms), sum(0.);
+  const T &greatest = *std::max_element(terms.begin(), terms.end());
   if (!(greatest > 0.))
     return greatest;
+  T sum(1.);
   for (const T &term : terms)
-    if (term > greatest * 1e-6)
+    if (&term != &greatest && term > greatest * 1e-6)
       sum += exp(exponent * log(term / greatest));
   return greatest * exp(log(sum) / exponent);
 }

@@ -141,6 +141,11 @@ public:
   /// The time of a launch with these features.
   double computeTimeUs(const Features &features) const;
 
+  /// Rough times of launches whose features are themselves rough, as those from
+  /// a generator's outlines are. It is the same for every kind of model, and
+  /// takes a few microseconds for each.
+  std::vector<double> screen(llvm::ArrayRef<Features> launches) const;
+
   /// The time of one more launch that streams over `bytes`, read and written
   /// together: zeroing an output for stream-K, or changing its layout.
   double computeExtraPassUs(double bytes) const;

@@ -37,7 +37,9 @@ struct Rejection {
 };
 
 struct Ranking {
-  /// Fastest first; of two that are as fast, the lesser configuration first.
+  /// The pick, and then the others, fastest first; of two that are as fast, the
+  /// lesser configuration first. One that is not on the shortlist is never the
+  /// pick, so it may follow one that is slower.
   std::vector<Candidate> best;
   /// How many configurations were legal.
   size_t numLegal = 0;
@@ -46,19 +48,23 @@ struct Ranking {
 };
 
 struct RankingOptions {
-  /// How many candidates to keep.
+  /// How many candidates to keep. The pick does not depend on it.
   size_t count = 1;
   /// Whether to fill `Ranking::rejected`.
   bool explain = false;
 };
+
+/// What an outline tells of a launch's features, for `TimeModel::screen`.
+Features estimateFeatures(const Outline &outline, const Target &target);
 
 /// The model's prediction for the launch that `plan` is emitted as, with the
 /// typical values of the problem's parameters.
 Prediction predict(const plan::Plan &plan, const Problem &problem,
                    const TimeModel &model);
 
-/// The fastest of the legal `configs`, whose order does not matter. Fails, with
-/// a reason, if none is legal.
+/// Screens the legal `configs` by their outlines, costs a shortlist of them in
+/// full, and picks the fastest of those. Their order does not matter. Fails,
+/// with a reason, if none is legal.
 llvm::Expected<Ranking> rankConfigs(const Problem &problem,
                                     const Generator &generator,
                                     llvm::ArrayRef<Config> configs,

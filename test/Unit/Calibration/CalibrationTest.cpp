@@ -20,8 +20,8 @@ static const Target &getTarget() { return getBuiltinTargets().front(); }
 /// Copies of many sizes, timed on an imaginary GPU with a slow launch and DRAM.
 static std::vector<Sample> makeSamples() {
   FittedModel truth;
-  truth.physical[PhysicalFormula::launchUs] = 5;
-  truth.physical[PhysicalFormula::dramRead] = 1.6;
+  truth.hybrid.physical[PhysicalFormula::launchUs] = 5;
+  truth.hybrid.physical[PhysicalFormula::dramRead] = 1.6;
   std::vector<Sample> samples;
   for (int64_t elements = 1 << 10; elements <= 1 << 28; elements *= 2)
     for (int64_t threads : {64, 128, 256, 512, 1024}) {
@@ -30,8 +30,8 @@ static std::vector<Sample> makeSamples() {
               k.load(k.addBuffer(elements), k.global));
       Features features = k.getFeatures();
       samples.push_back(
-          {features,
-           PhysicalFormula::computeUs(truth.physical.data(), features,
+          {{features},
+           PhysicalFormula::computeUs(truth.hybrid.physical.data(), features,
                                       getTarget()),
            "copy", std::to_string(elements),
            "family" + std::to_string(llvm::Log2_64(elements) % 3)});
@@ -43,13 +43,13 @@ static std::vector<Sample> makeSamples() {
 static Times getErrors(llvm::ArrayRef<Sample> measured) {
   auto fitted =
       std::make_shared<FittedModel>(cantFail(fitModel(measured, getTarget())));
-  EXPECT_NEAR(fitted->physical[PhysicalFormula::launchUs], 5, 0.5);
+  EXPECT_NEAR(fitted->hybrid.physical[PhysicalFormula::launchUs], 5, 0.5);
   std::vector<Sample> truth = makeSamples();
-  Times errors;
-  for (size_t kind = 0; kind < errors.size(); ++kind)
+  Times errors{};
+  for (size_t kind = 0; kind < std::size(modelKinds); ++kind)
     errors[kind] =
         computeScore(truth, [&](size_t i) {
-          return predictAll(truth[i].features, fitted, getTarget())[kind];
+          return predictAll(truth[i], fitted, getTarget())[kind];
         }).medianError;
   return errors;
 }
@@ -66,6 +66,38 @@ TEST(Calibration, ResistsOutliers) {
   for (size_t i = 3; i < samples.size(); i += 17)
     samples[i].timeUs *= 20;
   EXPECT_LT(getErrors(samples)[0], 0.02);
+}
+
+TEST(Calibration, LearnsFromLaunchesThatWereTimedTogether) {
+  std::vector<Sample> samples = makeSamples();
+  Sample small = samples.front();
+  for (Sample &sample : samples) {
+    sample.launches.append(small.launches);
+    sample.timeUs += small.timeUs;
+  }
+  EXPECT_LT(getErrors(samples)[0], 0.02);
+}
+
+TEST(Calibration, FitsTheScreenOnOutlines) {
+  // Outlines that miss a third of the traffic.
+  std::vector<Sample> samples;
+  while (samples.size() < 500)
+    for (Sample &sample : makeSamples()) {
+      sample.outlines.push_back(sample.launches[0]);
+      sample.outlines[0].dramReadBytes *= 0.67;
+      sample.outlines[0].dramWriteBytes *= 0.67;
+      samples.push_back(std::move(sample));
+    }
+  std::string text;
+  llvm::raw_string_ostream os(text);
+  printModel(os, cantFail(fitModel(samples, getTarget())));
+  auto fitted =
+      std::make_shared<FittedModel>(cantFail(model::parseModel(text)));
+  EXPECT_EQ(fitted->screenLaunches, int64_t(samples.size()));
+  Score score = computeScore(samples, [&](size_t i) {
+    return predictAll(samples[i], fitted, getTarget()).back();
+  });
+  EXPECT_LT(score.p90Error, 0.05);
 }
 
 TEST(Calibration, ALeftOutFamilyDoesNotShapeItsOwnPrediction) {

@@ -110,16 +110,16 @@ static std::string print(const FittedModel &model) {
 TEST(ModelFile, ParsesBack) {
   FittedModel model;
   model.target = "a \"gpu\"";
-  model.physical[PhysicalFormula::launchUs] = 2.5;
-  model.correction.push_back({{{3, 0.5}}, {-0.25, 0.125}});
+  model.hybrid.physical[PhysicalFormula::launchUs] = 2.5;
+  model.hybrid.correction.push_back({{{3, 0.5}}, {-0.25, 0.125}});
   FittedModel parsed = cantFail(parseModel(print(model)));
   EXPECT_EQ(print(parsed), print(model));
-  EXPECT_EQ(parsed.physical, model.physical);
-  ASSERT_EQ(parsed.correction.size(), 1u);
+  EXPECT_EQ(parsed.hybrid.physical, model.hybrid.physical);
+  ASSERT_EQ(parsed.hybrid.correction.size(), 1u);
   Regressors regressors(4);
-  EXPECT_EQ(parsed.correction[0].evaluate(regressors), -0.25);
+  EXPECT_EQ(parsed.hybrid.correction[0].evaluate(regressors), -0.25);
   regressors[3].value = 1;
-  EXPECT_EQ(parsed.correction[0].evaluate(regressors), 0.125);
+  EXPECT_EQ(parsed.hybrid.correction[0].evaluate(regressors), 0.125);
 }
 
 TEST(ModelFile, RefusesBadContent) {

@@ -12,6 +12,7 @@
 
 #include <functional>
 #include <map>
+#include <numeric>
 #include <random>
 
 using namespace tilecast::sym;
@@ -151,6 +152,33 @@ TEST(Property, SimplifyingPrintingAndCompilingKeepTheValue) {
       int64_t result = 0;
       ASSERT_TRUE(tape->run(inputs, result));
       ASSERT_EQ(result, expected);
+    }
+  }
+}
+
+TEST(Property, LanesGiveWhatEachPointGives) {
+  llvm::SmallVector<Symbol> symbols = {symbol("n"), symbol("t"), symbol("w")};
+  for (unsigned seed = 0; seed < getNumSeeds(4000); ++seed) {
+    Generator generator(seed);
+    Formula formula = generator.make(symbols, 1 + (seed % 4));
+    SCOPED_TRACE(std::to_string(seed) + ": " + formula.expr.str());
+    std::optional<Tape> tape = Tape::compile(formula.expr);
+    if (!tape)
+      FAIL() << "no tape";
+    Point point{{"n", generator.pick(-70, 70)}, {"w", generator.pick(1, 9)}};
+    std::vector<int64_t> lanes(generator.pick(2, 20)), results(lanes.size());
+    std::iota(lanes.begin(), lanes.end(), generator.pick(0, 12));
+    llvm::SmallVector<llvm::ArrayRef<int64_t>> inputs;
+    for (const Symbol &input : tape->getInputs())
+      inputs.push_back(input.getName() == "t"
+                           ? llvm::ArrayRef(lanes)
+                           : llvm::ArrayRef(point[input.getName().str()]));
+    ASSERT_TRUE(tape->run(inputs, results));
+    std::optional<int64_t> fixed = tape->findFixedResult(inputs);
+    for (auto [lane, result] : llvm::zip_equal(lanes, results)) {
+      point["t"] = lane;
+      ASSERT_EQ(result, formula.evaluate(point));
+      ASSERT_EQ(result, fixed.value_or(result));
     }
   }
 }
