@@ -108,11 +108,15 @@ static Sizes getThreadSizes(const Nesting &wanted, const Nesting &old,
     return {wanted.thread};
   int64_t outer = wanted.warp ? wanted.warp : block;
   int64_t size = std::clamp<int64_t>(old.thread, 1, outer);
-  int64_t below = size, above = size;
-  while (outer % below != 0)
-    --below;
-  while (outer % above != 0)
-    ++above;
+  int64_t below = 1, above = outer;
+  for (int64_t factor = 1; factor * factor <= outer; ++factor) {
+    if (outer % factor != 0)
+      continue;
+    for (int64_t divisor : {factor, outer / factor}) {
+      below = divisor <= size ? std::max(below, divisor) : below;
+      above = divisor >= size ? std::min(above, divisor) : above;
+    }
+  }
   Sizes sizes = {below, above};
   int64_t threads = old.block / std::max<int64_t>(old.thread, 1);
   if (block % threads == 0 && outer % (block / threads) == 0)
