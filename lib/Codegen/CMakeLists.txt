@@ -38,6 +38,7 @@ add_tilecast_library(Codegen
   Nests/Launches.cpp
   Nests/Obstacles.cpp
   Nests/Partition.cpp
+  Nests/StockKernel.cpp
   PlanBuilder.cpp
   PlanCost.cpp
   Problem.cpp

@@ -1,4 +1,5 @@
 add_tilecast_library(Selection
+  DetachedRanking.cpp
   Fusion.cpp
   GroupRanker.cpp
   KernelRanking.cpp
@@ -6,4 +7,5 @@ add_tilecast_library(Selection
   Ranking.cpp
   Screening.cpp
   Selection.cpp
+  StockRanking.cpp
   MLIR USES Analysis Codegen Model)

@@ -12,69 +12,14 @@
 
 #include "NestRanking.h"
 
-#include "GroupRanker.h"
-#include "tilecast/Analysis/KernelCost.h"
+#include "DetachedRanking.h"
 #include "tilecast/Dialect/ConfigAttrs.h"
-#include "tilecast/Support/Error.h"
 
 #include <set>
 
 using namespace mlir;
 using namespace tilecast;
 using llvm::Expected;
-
-/// For an integer that the host loads, or computes in a way that is not
-/// followed.
-static constexpr int64_t typicalHostValue = 64;
-
-Prediction tilecast::predict(const DetachedLaunch &detached,
-                             const std::array<int64_t, 3> &grid,
-                             const TimeModel &model) {
-  Prediction unbound{PredictionStatus::Unbound, "its cost cannot be analysed"};
-  FailureOr<KernelCost> analysed =
-      computeKernelCost(findKernels(detached.function.get()).front());
-  if (failed(analysed))
-    return unbound;
-  cost::Launch launch;
-  launch.arguments = detached.arguments;
-  launch.dynamicSharedBytes = 0;
-  using Source = cost::Parameter::Source;
-  for (const cost::Parameter &parameter : analysed->tree.parameters) {
-    if (parameter.source == Source::Grid)
-      launch.grid[parameter.position] = grid[parameter.position];
-    if (parameter.source == Source::Host)
-      launch.bindings[parameter.symbol.getName().str()] =
-          std::min(typicalHostValue,
-                   parameter.symbol.getRange().max.value_or(INT64_MAX));
-  }
-  Expected<cost::Binding> binding =
-      bindLaunch(analysed->tree, launch, model.getTarget());
-  if (binding)
-    return model.predict(analysed->tree, *binding, launch);
-  unbound.reason = toString(binding.takeError());
-  return unbound;
-}
-
-Expected<Ranking> tilecast::finishRanking(Ranking ranking, const Target &target,
-                                          const RankingOptions &options) {
-  ranking.numLegal = ranking.best.size();
-  if (ranking.best.empty()) {
-    for (const Rejection &rejection : ranking.rejected)
-      if (rejection.cause == Rejection::Cause::Illegal)
-        return makeError("no tile fits {0}: with <{1}>, {2}", target.name,
-                         rejection.config, rejection.reason);
-    return makeError("the constraints leave no candidate");
-  }
-  llvm::sort(ranking.best, [](const Candidate &a, const Candidate &b) {
-    return std::tie(a.timeUs, a.config) < std::tie(b.timeUs, b.config);
-  });
-  for (; ranking.best.size() > options.count; ranking.best.pop_back())
-    ranking.rejected.push_back(
-        {ranking.best.back().config, Rejection::Cause::Slower});
-  if (!options.explain)
-    ranking.rejected.clear();
-  return ranking;
-}
 
 namespace {
 class NestRanker {
@@ -125,13 +70,8 @@ Expected<Candidate> NestRanker::cost(const Config &config) {
 }
 
 void NestRanker::add(const Config &config) {
-  if (!seen.insert(config).second)
-    return;
-  if (Expected<Candidate> candidate = cost(config))
-    ranking.best.push_back(std::move(*candidate));
-  else
-    ranking.rejected.push_back(
-        {config, Rejection::Cause::Illegal, toString(candidate.takeError())});
+  if (seen.insert(config).second)
+    addCandidate(ranking, config, cost(config));
 }
 
 Config NestRanker::mixFastest() const {
@@ -157,22 +97,13 @@ static Expected<Ranking> rankNest(Operation *op, NestMatcher &matcher,
   Expected<Nest> nest = matcher.match(op);
   if (!nest)
     return nest.takeError();
-  DialectRegistry registry;
-  Nest::getDependentDialects(registry);
-  for (StringRef name : registry.getDialectNames())
-    registry.getDialectAllocator(name)(op->getContext());
+  loadDetachedDialects(op->getContext());
 
   NestRanker ranker(*nest, model);
   auto addAllowed = [&](std::vector<Config> configs) {
-    std::vector<DroppedConfig> dropped;
-    getConstraints(options, op, configs.front().block.size())
-        .apply(configs, &dropped);
+    constrain(configs, op, options, ranker.ranking);
     for (const Config &config : configs)
       ranker.add(config);
-    for (DroppedConfig &config : dropped)
-      ranker.ranking.rejected.push_back({std::move(config.config),
-                                         Rejection::Cause::Excluded,
-                                         std::move(config.reason)});
   };
   if (auto given = op->getAttrOfType<ConfigAttr>(configAttrName)) {
     ranker.add(given.getValue());
@@ -187,12 +118,5 @@ static Expected<Ranking> rankNest(Operation *op, NestMatcher &matcher,
 Decision tilecast::decideOnNest(Operation *op, NestMatcher &matcher,
                                 const TimeModel &model,
                                 const SelectionOptions &options) {
-  Decision decision{op};
-  decision.isGiven = op->hasAttr(configAttrName);
-  if (llvm::Error error =
-          rankNest(op, matcher, model, options).moveInto(decision.ranking))
-    decision.reason = toString(std::move(error));
-  else
-    decision.config = decision.ranking.best.front().config;
-  return decision;
+  return makeDecision(op, rankNest(op, matcher, model, options));
 }

@@ -13,15 +13,6 @@
 
 namespace tilecast {
 
-/// The model's prediction for the one launch in `detached`, on `grid`.
-Prediction predict(const DetachedLaunch &detached,
-                   const std::array<int64_t, 3> &grid, const TimeModel &model);
-
-/// Sorts the legal candidates in `ranking.best`, and keeps those that `options`
-/// ask for. Fails, with the first that was illegal, if there are none.
-llvm::Expected<Ranking> finishRanking(Ranking ranking, const Target &target,
-                                      const RankingOptions &options);
-
 /// Decides on the outermost loop `op`, whose configuration, if it has one, must
 /// be legal.
 Decision decideOnNest(mlir::Operation *op, NestMatcher &matcher,

@@ -7,12 +7,14 @@
 
 #include "tilecast/Selection/Selection.h"
 
+#include "DetachedRanking.h"
 #include "Fusion.h"
 #include "NestRanking.h"
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "tilecast/Dialect/ConfigAttrs.h"
+#include "tilecast/Selection/StockRanking.h"
 
 #include <set>
 
@@ -199,9 +201,25 @@ std::optional<Decision> Selector::takeDecision(Operation *op) {
   return std::move(found->second);
 }
 
+static FailureOr<std::vector<Decision>>
+selectForParallelLoops(Operation *root, const TimeModel &model,
+                       const SelectionOptions &options) {
+  loadDetachedDialects(root->getContext());
+  if (failed(findParallelLoopTiles(root, model.getTarget())))
+    return failure();
+  SmallVector<Operation *> ops;
+  collectOps(root, /*isInKernelOrNest=*/false, ops);
+  std::vector<Decision> decisions;
+  for (Operation *op : ops)
+    decisions.push_back(decideForParallelLoops(op, model, options));
+  return decisions;
+}
+
 FailureOr<std::vector<Decision>>
 tilecast::selectTiles(Operation *root, const TimeModel &model,
                       const SelectionOptions &options) {
+  if (options.forParallelLoops)
+    return selectForParallelLoops(root, model, options);
   FailureOr<std::vector<ConfiguredGroup>> given =
       findConfiguredGroups(root, model.getTarget());
   if (failed(findConfiguredNests(root, model.getTarget())) || failed(given))

@@ -4,4 +4,6 @@ add_tilecast_library(Transforms
   LowerToGPU.cpp
   Registration.cpp
   SelectTiles.cpp
+  TileParallelLoops.cpp
+  TransformOps.cpp
   MLIR USES Lowering Report Selection)

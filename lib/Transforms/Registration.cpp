@@ -13,12 +13,14 @@
 #include "tilecast/Transforms/CostPasses.h"
 #include "tilecast/Transforms/LoweringPasses.h"
 #include "tilecast/Transforms/TilePasses.h"
+#include "tilecast/Transforms/TransformOps.h"
 
 #include <mutex>
 
 void tilecast::registerTilecast(mlir::DialectRegistry &registry) {
   registry.insert<TilecastDialect>();
   registerCostExternalModels(registry);
+  registerTransformExtension(registry);
 }
 
 void tilecast::registerTilecastPasses() {

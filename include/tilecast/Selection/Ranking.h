@@ -21,6 +21,8 @@ struct Candidate {
   llvm::SmallVector<Prediction, 0> predictions;
   /// Of all launches together.
   double timeUs = 0;
+  /// The shape of the blocks, if they have more than one dimension.
+  std::optional<std::array<int64_t, 3>> blockShape;
 };
 
 /// A configuration that is not among the best.

@@ -18,6 +18,9 @@ struct SelectionOptions : RankingOptions {
   Constraints constraints;
   /// Whether elementwise ops may run in the kernels of their neighbours.
   bool fuse = true;
+  /// Whether to choose for upstream's parallel-loop pipeline, and not for
+  /// Tilecast's own kernels.
+  bool forParallelLoops = false;
 };
 
 /// Whether some ops join a kernel.

@@ -3,3 +3,8 @@ foreach(group Cost Lowering Tile)
   mlir_tablegen(${group}Passes.h.inc -gen-pass-decls -name ${group})
   add_tilecast_tablegen(${group}Passes)
 endforeach()
+
+set(LLVM_TARGET_DEFINITIONS TransformOps.td)
+mlir_tablegen(TransformOps.h.inc -gen-op-decls)
+mlir_tablegen(TransformOps.cpp.inc -gen-op-defs)
+add_tilecast_tablegen(TransformOps)

@@ -56,4 +56,22 @@ def ApplyTilesPass : Pass<"tilecast-apply-tiles", "::mlir::ModuleOp"> {
   ];
 }
 
+def TileParallelLoopsPass
+    : Pass<"tilecast-tile-parallel-loops", "::mlir::ModuleOp"> {
+  let summary = "Tile each op as upstream's passes would, with its own sizes";
+  let description = [{
+    Stands in for `convert-linalg-to-parallel-loops` and
+    `scf-parallel-loop-tiling{no-min-max-bounds=true}`, which can only give all
+    ops the same sizes. Each op that has a `tilecast.config`, as
+    `tilecast-select-tiles{generator=parallel-loops}` writes it, becomes
+    `scf.parallel` loops that are tiled by its `block`. If any configuration is
+    not legal, or its op is on tensors, the pass fails and changes nothing.
+  }];
+  let options = [
+    Option<"target", "target", "std::string", /*default=*/"",
+           "A GPU's name or JSON description (default: the IR's target, else "
+           "h100)">,
+  ];
+}
+
 #endif // TILECAST_TRANSFORMS_TILEPASSES_TD

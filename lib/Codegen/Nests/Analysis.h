@@ -9,6 +9,7 @@
 #define TILECAST_LIB_CODEGEN_NESTS_ANALYSIS_H
 
 #include "Dependences.h"
+#include "tilecast/Cost/Launch.h"
 
 namespace tilecast::nests {
 
@@ -50,6 +51,11 @@ struct Band {
   mlir::Operation *getRoot() const { return axes.front().loop; }
 };
 
+/// A size for each of `count` nested loops that nothing hints at.
+int64_t guessSize(unsigned count);
+/// A value of `type`, where all that is unknown is `size`.
+cost::Argument guessArgument(mlir::Type type, int64_t size);
+
 /// Guesses at what is known only at run time. They steer the choice of tiles,
 /// and nothing that a kernel's results depend on.
 class Guesses {
@@ -60,8 +66,7 @@ public:
   int64_t get(const Expr &expr);
   /// At least 1.
   int64_t getTrips(const Expr &span, const Expr &step);
-  /// For a size that nothing hints at.
-  int64_t getDefaultSize() const { return defaultSize; }
+  cost::Argument getArgument(mlir::Value value);
 
 private:
   int64_t get(mlir::Value value);

@@ -13,6 +13,24 @@ using namespace mlir;
 using namespace tilecast;
 using namespace tilecast::nests;
 
+int64_t nests::guessSize(unsigned count) {
+  // About 2^24 iterations in all, and at most 1024 in one loop.
+  return int64_t{1} << std::min(24 / std::max(count, 1U), 10U);
+}
+
+cost::Argument nests::guessArgument(Type type, int64_t size) {
+  if (type.isIntOrIndex())
+    return sym::Rational(
+        type.isInteger() && type.getIntOrFloatBitWidth() < 16 ? 1 : size);
+  auto memref = dyn_cast<MemRefType>(type);
+  if (!memref)
+    return {};
+  cost::BufferArgument buffer;
+  for (int64_t own : memref.getShape())
+    buffer.shape.push_back(ShapedType::isStatic(own) ? own : size);
+  return buffer;
+}
+
 /// The most loops with unknown counts that are nested in each other.
 static unsigned getUnknownDepth(Operation *op, Indices &indices) {
   unsigned depth = 0;
@@ -37,7 +55,8 @@ static std::optional<int64_t> findEnd(const Expr &counter,
     for (auto [subscript, size] :
          llvm::zip_equal(*access->subscripts, type.getShape()))
       if (ShapedType::isStatic(size))
-        if (std::optional<int64_t> own = (size - subscript + counter).getInt64())
+        if (std::optional<int64_t> own =
+                (size - subscript + counter).getInt64())
           end = std::min(end.value_or(*own), *own);
   }
   return end;
@@ -45,11 +64,7 @@ static std::optional<int64_t> findEnd(const Expr &counter,
 
 Guesses::Guesses(Operation *nest, Indices &indices,
                  ArrayRef<const Access *> accesses)
-    : indices(indices) {
-  // About 2^24 iterations in all, and at most 1024 in one loop.
-  unsigned depth = std::max(getUnknownDepth(nest, indices), 1U);
-  defaultSize = int64_t{1} << std::min(24 / depth, 10U);
-
+    : indices(indices), defaultSize(guessSize(getUnknownDepth(nest, indices))) {
   SmallVector<Dimension> dimensions;
   DenseSet<Value> counters, inUpperBounds;
   nest->walk([&](Operation *op) {
@@ -109,4 +124,10 @@ int64_t Guesses::get(const Expr &expr) {
 
 int64_t Guesses::getTrips(const Expr &span, const Expr &step) {
   return std::max<int64_t>(get(sym::ceilDiv(span, step)), 1);
+}
+
+cost::Argument Guesses::getArgument(Value value) {
+  if (value.getType().isIndex())
+    return sym::Rational(get(indices.get(value)));
+  return guessArgument(value.getType(), defaultSize);
 }

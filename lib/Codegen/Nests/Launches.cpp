@@ -136,7 +136,8 @@ void LaunchBuilder::enterAxis(unsigned axis, const Bounds &bounds,
     builder.setInsertionPointToStart(guard.thenBlock());
   }
   SmallVector<Value> counters = {first};
-  for (int64_t next = threads[axis]; next < block[axis]; next += threads[axis]) {
+  for (int64_t next = threads[axis]; next < block[axis];
+       next += threads[axis]) {
     Value counter = multiplyAdd(constant(next), bounds.step, first);
     counters.push_back(isFull ? counter
                               : builder.createOrFold<arith::SelectOp>(
@@ -163,9 +164,9 @@ void LaunchBuilder::buildKernel(ArrayRef<Value> blockCounts) {
     Operation *loop = band.axes[axis].loop;
     builder.setLoc(loop->getLoc());
     for (const Bounds &bounds : emitter.emitBounds(loop, iterations.front())) {
-      enterAxis(axis, bounds,
-                multiplyAdd(blockIds[axis], constant(block[axis]),
-                            threadIds[axis]));
+      enterAxis(
+          axis, bounds,
+          multiplyAdd(blockIds[axis], constant(block[axis]), threadIds[axis]));
       ++axis;
     }
     if (axis == band.axes.size() && band.ops.empty())
@@ -221,24 +222,9 @@ void LaunchBuilder::build(const Target &target) {
 }
 
 void Nest::getDependentDialects(DialectRegistry &registry) {
-  registry.insert<arith::ArithDialect, func::FuncDialect, gpu::GPUDialect,
-                  memref::MemRefDialect, scf::SCFDialect,
-                  vector::VectorDialect>();
-}
-
-static cost::Argument guessArgument(Value value, Analysis &analysis) {
-  int64_t size = analysis.guesses.getDefaultSize();
-  if (value.getType().isIndex())
-    return sym::Rational(analysis.guesses.get(analysis.indices.get(value)));
-  if (auto integer = dyn_cast<IntegerType>(value.getType()))
-    return sym::Rational(integer.getWidth() < 16 ? 1 : size);
-  auto type = dyn_cast<MemRefType>(value.getType());
-  if (!type)
-    return {};
-  cost::BufferArgument buffer;
-  for (int64_t own : type.getShape())
-    buffer.shape.push_back(ShapedType::isStatic(own) ? own : size);
-  return buffer;
+  registry
+      .insert<arith::ArithDialect, func::FuncDialect, gpu::GPUDialect,
+              memref::MemRefDialect, scf::SCFDialect, vector::VectorDialect>();
 }
 
 DetachedLaunch Nest::detach(unsigned launch, const Config &config,
@@ -251,7 +237,7 @@ DetachedLaunch Nest::detach(unsigned launch, const Config &config,
   builder.setInsertionPointToStart(entry);
   builder.setInsertionPoint(func::ReturnOp::create(builder, location));
   auto capture = [&](Value value) -> Value {
-    detached.arguments.push_back(guessArgument(value, *analysis));
+    detached.arguments.push_back(analysis->guesses.getArgument(value));
     return entry->addArgument(value.getType(), value.getLoc());
   };
   LaunchBuilder(builder, analysis->bands[launch], *analysis, config, capture)
