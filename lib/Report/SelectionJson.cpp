@@ -26,9 +26,11 @@ static void addCandidate(const Candidate &candidate, bool explain,
                          json::Object &result) {
   json::Array launches;
   for (auto [index, resources] : enumerate(candidate.launches)) {
-    json::Object launch{{"grid", json::Array(resources.grid)},
-                        {"block", json::Array{resources.threads, 1, 1}},
-                        {"shared_bytes", resources.sharedBytes}};
+    std::array<int64_t, 3> linear{resources.threads, 1, 1};
+    json::Object launch{
+        {"grid", json::Array(resources.grid)},
+        {"block", json::Array(candidate.blockShape.value_or(linear))},
+        {"shared_bytes", resources.sharedBytes}};
     if (explain && index < candidate.predictions.size()) {
       launch["time_us"] = candidate.predictions[index].timeUs;
       addBreakdown(candidate.predictions[index], launch);

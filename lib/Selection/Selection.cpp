@@ -15,11 +15,21 @@
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "tilecast/Dialect/ConfigAttrs.h"
 #include "tilecast/Selection/StockRanking.h"
+#include "tilecast/Support/Error.h"
 
 #include <set>
 
 using namespace mlir;
 using namespace tilecast;
+
+llvm::Expected<GeneratorKind> tilecast::parseGeneratorKind(StringRef name) {
+  if (name == "tilecast")
+    return GeneratorKind::Tilecast;
+  if (name == "parallel-loops")
+    return GeneratorKind::ParallelLoops;
+  return makeError(
+      "unknown generator '{0}'; expected tilecast or parallel-loops", name);
+}
 
 /// Adds the ops under `op` that a user would expect a decision on. A loop
 /// around a linalg op is not one: it is the host's.
@@ -218,7 +228,7 @@ selectForParallelLoops(Operation *root, const TimeModel &model,
 FailureOr<std::vector<Decision>>
 tilecast::selectTiles(Operation *root, const TimeModel &model,
                       const SelectionOptions &options) {
-  if (options.forParallelLoops)
+  if (options.generator == GeneratorKind::ParallelLoops)
     return selectForParallelLoops(root, model, options);
   FailureOr<std::vector<ConfiguredGroup>> given =
       findConfiguredGroups(root, model.getTarget());

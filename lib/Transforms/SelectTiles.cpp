@@ -5,6 +5,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "tilecast/Codegen/StockKernel.h"
 #include "tilecast/Dialect/ConfigAttrs.h"
 #include "tilecast/Dialect/Dialect.h"
 #include "tilecast/Dialect/TargetResolution.h"
@@ -23,6 +24,12 @@ namespace {
 struct SelectTiles : tilecast::impl::SelectTilesPassBase<SelectTiles> {
   using Base::Base;
 
+  void getDependentDialects(DialectRegistry &registry) const override {
+    Base::getDependentDialects(registry);
+    // Some candidates are costed as IR.
+    StockKernel::getDependentDialects(registry);
+  }
+
   void runOnOperation() override {
     ModuleOp module = getOperation();
     llvm::Expected<Target> gpu = resolveTarget(module, target);
@@ -36,8 +43,10 @@ struct SelectTiles : tilecast::impl::SelectTilesPassBase<SelectTiles> {
     options.fuse = fuse;
     options.explain = areRemarksWanted(&getContext());
     options.count = options.explain ? numExplainedCandidates : 1;
-    if (llvm::Error error = Constraints::parse(only, ignore, allowAtomics)
-                                .moveInto(options.constraints)) {
+    if (llvm::Error error = joinErrors(
+            Constraints::parse(only, ignore, allowAtomics)
+                .moveInto(options.constraints),
+            parseGeneratorKind(generator).moveInto(options.generator))) {
       emitError(module.getLoc()) << toString(std::move(error));
       return signalPassFailure();
     }

@@ -30,6 +30,12 @@ static cl::opt<bool>
             cl::desc("Say why the winner wins, why the others lose or are "
                      "rejected, and what is fused"),
             cl::sub(command), cl::cat(getCategory()));
+static cl::opt<std::string>
+    generator("generator",
+              cl::desc("What will make the kernels: tilecast (default), or "
+                       "upstream's parallel-loops"),
+              cl::value_desc("name"), cl::init("tilecast"), cl::sub(command),
+              cl::cat(getCategory()));
 
 static LogicalResult run() {
   SelectionReportOptions shown{top.getNumOccurrences() > 0, explain};
@@ -44,6 +50,8 @@ static LogicalResult run() {
   if (Error error =
           Constraints::parse(flags.only, flags.ignore, flags.allowAtomics)
               .moveInto(options.constraints))
+    return report(std::move(error));
+  if (Error error = parseGeneratorKind(generator).moveInto(options.generator))
     return report(std::move(error));
 
   Session session;

@@ -14,13 +14,19 @@
 
 namespace tilecast {
 
+/// What will make the kernels that tiles are chosen for.
+enum class GeneratorKind : uint8_t {
+  Tilecast,      ///< "tilecast": `tilecast-apply-tiles`.
+  ParallelLoops, ///< "parallel-loops": upstream's pipeline.
+};
+
+llvm::Expected<GeneratorKind> parseGeneratorKind(llvm::StringRef name);
+
 struct SelectionOptions : RankingOptions {
   Constraints constraints;
   /// Whether elementwise ops may run in the kernels of their neighbours.
   bool fuse = true;
-  /// Whether to choose for upstream's parallel-loop pipeline, and not for
-  /// Tilecast's own kernels.
-  bool forParallelLoops = false;
+  GeneratorKind generator = GeneratorKind::Tilecast;
 };
 
 /// Whether some ops join a kernel.

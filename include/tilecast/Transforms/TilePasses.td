@@ -31,7 +31,10 @@ def SelectTilesPass : Pass<"tilecast-select-tiles", "::mlir::ModuleOp"> {
            "h100)">,
     Option<"model", "model", "std::string", /*default=*/"",
            "A time model's name, or a model file">,
-  ] # selectionOptions;
+  ] # selectionOptions # [
+    Option<"generator", "generator", "std::string", /*default=*/"\"tilecast\"",
+           "What will make the kernels: tilecast, or upstream's parallel-loops">,
+  ];
   let dependentDialects = ["::tilecast::TilecastDialect"];
 }
 

@@ -260,7 +260,11 @@ bool System::isEmpty() const {
     else
       set.addInequality(coefficients);
   }
-  return set.isEmpty();
+  // Only steps and remainders need the exact test, which may take exponential
+  // time.
+  constexpr size_t maxExactColumns = 10;
+  return set.isEmpty() || (numLocals > 0 && columns.size() <= maxExactColumns &&
+                           set.isIntegerEmpty());
 }
 
 /// Constrains the counters to the iterations in which `op` runs, by the ops
