@@ -34,7 +34,7 @@ public:
       return schedule.takeError();
     Outlines outlines{computeOutline(space, *schedule, target)};
     if (const SecondPass *second = getSecondPass(*schedule))
-      outlines.push_back(second->getOutline(schedule->parts));
+      outlines.push_back(second->getOutline(schedule->parts, config.vector));
     return outlines;
   }
 
@@ -45,7 +45,8 @@ public:
     program.launches.push_back(planLaunch(space, schedule, target, second));
     if (second) {
       program.workspaces = second->getWorkspaces(schedule.parts);
-      program.launches.push_back(second->getPlan(schedule.parts));
+      program.launches.push_back(
+          second->getPlan(schedule.parts, config.vector));
     }
     return program;
   }

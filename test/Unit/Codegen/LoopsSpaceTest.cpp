@@ -217,3 +217,20 @@ TEST_F(LoopsSpace, SplitsHoweverLongTheRestOfTheGraph) {
   EXPECT_EQ(getOutlines(config).size(), 2U);
   EXPECT_EQ(generator->plan(config).launches.size(), 2U);
 }
+
+TEST_F(LoopsSpace, KeepsToTheVectorWidthInBothLaunches) {
+  setProblem(Op::ColumnSum, 64, 1 << 20, f32);
+  auto getWidest = [&](int64_t vector) {
+    Config config{{1, 1024}, {}, {1, 4}, vector};
+    config.split = 2;
+    llvm::SmallVector<unsigned> widths;
+    for (const plan::Plan &plan : generator->plan(config).launches) {
+      unsigned &widest = widths.emplace_back();
+      for (const plan::ValueType &type : plan.types)
+        widest = std::max(widest, type.width);
+    }
+    return widths;
+  };
+  EXPECT_THAT(getWidest(4), testing::ElementsAre(4, 4));
+  EXPECT_THAT(getWidest(1), testing::ElementsAre(1, 1));
+}
