@@ -31,9 +31,10 @@ void Outliner::addAccess(const Access &access, unsigned fast, unsigned slow,
                          int64_t width, double times) {
   const Walk &walk = access.walks[fast];
   // Threads share what they read of a dimension that does not move it.
-  double accesses = access.movesAlong(fast)
-                        ? toDouble(width) / toDouble(std::min(width, walk.width))
-                        : 1;
+  double accesses =
+      access.movesAlong(fast)
+          ? toDouble(width) / toDouble(std::min(width, walk.width))
+          : 1;
   double chunks = toDouble(schedule.block[fast] * schedule.block[slow]) /
                   toDouble(width * schedule.resources.threads);
   if (!access.movesAlong(slow))
@@ -44,7 +45,8 @@ void Outliner::addAccess(const Access &access, unsigned fast, unsigned slow,
     return toDouble(
         std::min(schedule.block[dimension], contraction.extents[dimension]));
   };
-  double rowBytes = walk.getBytes(getLength(fast), toDouble(target.sectorBytes));
+  double rowBytes =
+      walk.getBytes(getLength(fast), toDouble(target.sectorBytes));
   // Short rows that follow each other share their sectors.
   if (access.movesAlong(slow))
     rowBytes =
@@ -102,7 +104,8 @@ Outline contraction::computeOutline(const Contraction &contraction,
   double perProduct = contraction.sumType.isInteger(64) ? 4 : 1;
   outline.instructions =
       steps * toDouble(llvm::product_of(schedule.thread)) * perProduct;
-  outline.barriers = steps == 1 ? 1 : 1 + steps * (schedule.stages == 1 ? 2 : 1);
+  outline.barriers =
+      steps == 1 ? 1 : 1 + steps * (schedule.stages == 1 ? 2 : 1);
   outline.roundTrips = steps;
   outline.footprintBytes = contraction.footprintBytes;
   outliner.addFactor(M);

@@ -117,6 +117,12 @@ static void addStaging(Schedule &schedule, const Factor &factor,
               maxAccessBytes);
 }
 
+/// Saturates.
+static int64_t multiply(int64_t a, int64_t b) {
+  int64_t product = 0;
+  return MulOverflow(a, b, product) ? INT64_MAX : product;
+}
+
 static void divideWork(Schedule &schedule, const Contraction &contraction,
                        const Config &config, const Target &target) {
   for (unsigned dimension : {M, N, K})
@@ -133,19 +139,13 @@ static void divideWork(Schedule &schedule, const Contraction &contraction,
 
   std::array<int64_t, 3> &grid = schedule.resources.grid;
   grid = {schedule.tiles[N], schedule.tiles[M],
-          static_cast<int64_t>(
-              std::min<uint64_t>(SaturatingMultiply<uint64_t>(
-                                     contraction.extents[Batch], schedule.split),
-                                 INT64_MAX))};
+          multiply(contraction.extents[Batch], schedule.split)};
   schedule.isGridFlat = grid[1] > target.maxGridSize[1] ||
                         grid[2] > target.maxGridSize[2] ||
                         !contraction.getExtent(M).isConstant() ||
                         !contraction.getExtent(Batch).isConstant();
   if (schedule.isGridFlat)
-    grid = {static_cast<int64_t>(std::min<uint64_t>(
-                SaturatingMultiply<uint64_t>(grid[0] * grid[1], grid[2]),
-                INT64_MAX)),
-            1, 1};
+    grid = {multiply(multiply(grid[0], grid[1]), grid[2]), 1, 1};
 }
 
 static void countResources(Schedule &schedule, const Contraction &contraction) {
@@ -186,8 +186,10 @@ Expected<Schedule> contraction::computeSchedule(const Contraction &contraction,
   if (Error error = assignThreads(schedule, contraction, config, target))
     return error;
   divideWork(schedule, contraction, config, target);
-  schedule.vector = std::min(config.vector.value_or(maxAccessBytes), maxAccessBytes);
-  schedule.vector = static_cast<int64_t>(bit_floor<uint64_t>(schedule.vector));
+  // No access has more elements than bytes.
+  schedule.vector = maxAccessBytes;
+  while (schedule.vector > config.vector.value_or(maxAccessBytes))
+    schedule.vector /= 2;
   for (unsigned side : {M, N})
     addStaging(schedule, contraction.factors[side], side);
   countResources(schedule, contraction);

@@ -7,6 +7,7 @@
 
 #include "mlir/IR/BuiltinTypes.h"
 #include "tilecast/Codegen/Generator.h"
+#include "tilecast/Cost/Counts.h"
 #include "gmock/gmock.h"
 
 #include <set>
@@ -137,4 +138,30 @@ TEST_F(ContractionSpace, CountsSharedMemoryByWidthAndStage) {
   EXPECT_THAT(getSharedBytes(config), isAbout(32768));
   config.stages = 2;
   EXPECT_THAT(getSharedBytes(config), isAbout(65536));
+}
+
+TEST_F(ContractionSpace, OutlinesWhatThePlanDoes) {
+  setMatmul(256, 512, 1024, f32, f32);
+  for (const Config &config :
+       {Config{{64, 128, 16}, {}, {8, 8, 16}},
+        Config{{32, 32, 64}, {}, {4, 8, 16}, 2, 1},
+        Config{{64, 64, 32}, {}, {8, 8, 8}, 4, 2, /*split=*/4}}) {
+    Outline outline = cantFail(generator->check(config)).front();
+    auto counts =
+        cost::computeTotals(
+            plan::computeCostTree(generator->plan(config).launches.front()), {})
+            .counts;
+    auto get = [&](cost::Metric metric) {
+      return static_cast<double>(sym::toInt64(counts[metric]).value_or(0));
+    };
+    auto blocks = static_cast<double>(llvm::product_of(outline.resources.grid));
+    auto threads = blocks * static_cast<double>(outline.resources.threads);
+    EXPECT_EQ(outline.blockBytes * blocks,
+              get(cost::Metric::GlobalLoadBytes) +
+                  get(cost::Metric::GlobalStoreBytes));
+    EXPECT_EQ(outline.sharedBytes * threads,
+              get(cost::Metric::SharedLoadBytes) +
+                  get(cost::Metric::SharedStoreBytes));
+    EXPECT_EQ(outline.barriers * threads, get(cost::Metric::Barriers));
+  }
 }
