@@ -10,16 +10,12 @@
 #include "mlir/IR/Diagnostics.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
 #include "tilecast/Report/Prediction.h"
-#include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/ScopedPrinter.h"
 
-#include <map>
-
 using namespace llvm;
 using namespace tilecast;
-using explanation::RejectionGroup;
 using mlir::Operation;
 
 StringRef explanation::getFunctionName(Operation *op) {
@@ -116,49 +112,6 @@ std::string explanation::explainLoss(const Candidate &loser,
                           prediction.occupancy.warpsPerCore, warps)
                       .str();
   return text + "no one resource accounts for it";
-}
-
-StringRef RejectionGroup::getCause() const {
-  switch (example->cause) {
-  case Rejection::Cause::Excluded:
-    return "ignored";
-  case Rejection::Cause::Illegal:
-    return "illegal";
-  case Rejection::Cause::Screened:
-    return "screened";
-  case Rejection::Cause::Slower:
-    return "slower";
-  }
-  llvm_unreachable("unknown cause of a rejection");
-}
-
-StringRef RejectionGroup::getReason() const {
-  if (!example->reason.empty())
-    return example->reason;
-  return example->cause == Rejection::Cause::Slower
-             ? "the model predicts a longer time"
-             : "a quick estimate puts it too far behind to cost it in full";
-}
-
-std::vector<RejectionGroup>
-explanation::groupRejections(const Ranking &ranking) {
-  std::map<std::pair<Rejection::Cause, std::string>, RejectionGroup> byReason;
-  for (const Rejection &rejection : ranking.rejected) {
-    std::string reason = rejection.reason;
-    // The numbers in a user's pattern are not the configuration's.
-    if (rejection.cause != Rejection::Cause::Excluded)
-      erase_if(reason, [](char c) { return isDigit(c) || c == '.'; });
-    RejectionGroup &group = byReason[{rejection.cause, reason}];
-    if (group.count++ == 0 || rejection.config < group.example->config)
-      group.example = &rejection;
-  }
-  std::vector<RejectionGroup> groups;
-  append_range(groups, make_second_range(byReason));
-  sort(groups, [](const RejectionGroup &a, const RejectionGroup &b) {
-    return std::tie(a.example->cause, b.count, a.example->config) <
-           std::tie(b.example->cause, a.count, b.example->config);
-  });
-  return groups;
 }
 
 void tilecast::warnOfUnusedPatterns(mlir::Location location,

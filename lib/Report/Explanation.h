@@ -13,6 +13,7 @@
 #define TILECAST_LIB_REPORT_EXPLANATION_H
 
 #include "tilecast/Report/SelectionReport.h"
+#include "tilecast/Selection/Rejections.h"
 
 namespace tilecast::explanation {
 
@@ -36,20 +37,6 @@ std::string describe(const FusionDecision &fusion);
 const Prediction &getMainPrediction(const Candidate &candidate);
 
 std::string explainLoss(const Candidate &loser, const Candidate &winner);
-
-/// Configurations that were rejected for one reason, but for its numbers.
-struct RejectionGroup {
-  size_t count = 0;
-  /// The least of them.
-  const Rejection *example = nullptr;
-
-  /// "ignored", "illegal", "screened" or "slower".
-  llvm::StringRef getCause() const;
-  llvm::StringRef getReason() const;
-};
-
-/// By cause, and then the largest first.
-std::vector<RejectionGroup> groupRejections(const Ranking &ranking);
 
 } // namespace tilecast::explanation
 

@@ -5,6 +5,7 @@ add_tilecast_library(Selection
   KernelRanking.cpp
   NestRanking.cpp
   Ranking.cpp
+  Rejections.cpp
   Screening.cpp
   Selection.cpp
   StockRanking.cpp

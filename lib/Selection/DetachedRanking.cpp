@@ -11,7 +11,7 @@
 #include "tilecast/Analysis/KernelCost.h"
 #include "tilecast/Codegen/StockKernel.h"
 #include "tilecast/Dialect/ConfigAttrs.h"
-#include "tilecast/Support/Error.h"
+#include "tilecast/Selection/Rejections.h"
 
 using namespace mlir;
 using namespace tilecast;
@@ -79,13 +79,8 @@ void tilecast::addCandidate(Ranking &ranking, const Config &config,
 Expected<Ranking> tilecast::finishRanking(Ranking ranking, const Target &target,
                                           const RankingOptions &options) {
   ranking.numLegal = ranking.best.size();
-  if (ranking.best.empty()) {
-    for (const Rejection &rejection : ranking.rejected)
-      if (rejection.cause == Rejection::Cause::Illegal)
-        return makeError("no tile fits {0}: with <{1}>, {2}", target.name,
-                         rejection.config, rejection.reason);
-    return makeError("the constraints leave no candidate");
-  }
+  if (ranking.best.empty())
+    return makeNoFitError(ranking, target);
   llvm::sort(ranking.best, [](const Candidate &a, const Candidate &b) {
     return std::tie(a.timeUs, a.config) < std::tie(b.timeUs, b.config);
   });

@@ -7,10 +7,8 @@
 
 #include "tilecast/Selection/Ranking.h"
 
+#include "tilecast/Selection/Rejections.h"
 #include "tilecast/Support/Error.h"
-#include "llvm/ADT/StringExtras.h"
-
-#include <map>
 
 using namespace llvm;
 using namespace tilecast;
@@ -67,23 +65,6 @@ private:
   size_t effort = 0;
 };
 } // namespace
-
-/// The least of those with the commonest reason, whatever its numbers.
-static const Rejection &getTypical(ArrayRef<Rejection> rejections) {
-  std::map<std::string, std::vector<const Rejection *>> groups;
-  for (const Rejection &rejection : rejections) {
-    std::string key = rejection.reason;
-    erase_if(key, isDigit);
-    groups[key].push_back(&rejection);
-  }
-  auto largest = max_element(groups, [](const auto &a, const auto &b) {
-    return a.second.size() < b.second.size();
-  });
-  return **min_element(largest->second,
-                       [](const Rejection *a, const Rejection *b) {
-                         return a->config < b->config;
-                       });
-}
 
 std::vector<Entrant> Ranker::screen(ArrayRef<Config> configs) {
   std::vector<Entrant> entrants;
@@ -151,11 +132,8 @@ Expected<Ranking> Ranker::run(ArrayRef<Config> configs) && {
   };
   while (!rest.empty() && isShortlisted(rest.front()))
     costInFull(rest.consume_front());
-  if (best.empty()) {
-    const Rejection &typical = getTypical(ranking.rejected);
-    return makeError("no tile fits {0}: with <{1}>, {2}",
-                     model.getTarget().name, typical.config, typical.reason);
-  }
+  if (best.empty())
+    return makeNoFitError(ranking, model.getTarget());
   std::iter_swap(best.begin(), min_element(best, isFaster));
 
   while (!rest.empty() && best.size() < options.count)

@@ -14,6 +14,10 @@
 // TWO: @double: {{.*}} is declined: no tile fits a100: {{.*}} needs 3{{[2-4][0-9][0-9][0-9]}} bytes of shared memory; a100 allows 24576
 // TWO: @single: {{.*}} best of
 
+// Where thread tiles fail in several ways, the reason still names the memory.
+// RUN: tilecast select %s --target=%t.json --only='block=[128,128,32],stages=1|2' | FileCheck %s --check-prefix=ANY
+// ANY: @double: {{.*}} is declined: no tile fits a100: {{.*}} bytes of shared memory; a100 allows 24576
+
 func.func @double(%a: memref<2000x1200xf64>, %b: memref<1200x1800xf64>, %c: memref<2000x1800xf64>) {
   linalg.matmul ins(%a, %b : memref<2000x1200xf64>, memref<1200x1800xf64>) outs(%c : memref<2000x1800xf64>)
   return
