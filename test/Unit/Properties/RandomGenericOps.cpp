@@ -170,6 +170,13 @@ Scalar ProgramGenerator::combine(BodyWriter &body, Scalar value, Scalar sum,
     value = body.select(isPositive, one, body.constant(-1, type));
   } else {
     name = random.pick({"maximumf", "minimumf", "maxnumf", "minnumf"});
+    // All lose to zero, so that padding with it shows.
+    if (!random.oneIn(3)) {
+      value = body.clamp(value, 4);
+      value = body.binary(name.starts_with("max") ? "subf" : "addf", value,
+                          body.constant(5, type));
+      bound = std::max(bound, 9.0);
+    }
   }
   if (random.oneIn(2))
     std::swap(value, sum);

@@ -75,7 +75,7 @@ Buffer *ProgramGenerator::getInitial(const Shape &shape, ElementType type) {
                          maxFloatInput,
                          /*hasArrow=*/false});
   StringRef constant = type.isFloat()
-                           ? random.pick({"0.0", "0.0", "1.0", "-9.0", ""})
+                           ? random.pick({"0.0", "0.0", "9.0", "-9.0", ""})
                            : random.pick({"0", "0", "1", "-9", ""});
   Buffer *filled = writer.addFilled(shape, type, type == i1 ? "" : constant, 9);
   if (writer.hasTensors)
