@@ -5,6 +5,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Dispatch.h"
 #include "Surroundings.h"
 
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
@@ -18,10 +19,6 @@
 using namespace mlir;
 using namespace tilecast;
 using Kind = KernelArgument::Kind;
-
-//===----------------------------------------------------------------------===//
-// Arguments
-//===----------------------------------------------------------------------===//
 
 /// Asks the destination, since a linalg op's result may be about to go.
 static Value getSize(ImplicitLocOpBuilder &b, Value shaped,
@@ -95,84 +92,6 @@ static void keepAlive(ImplicitLocOpBuilder &outer,
   scf::YieldOp::create(b);
 }
 
-//===----------------------------------------------------------------------===//
-// Launches
-//===----------------------------------------------------------------------===//
-
-/// Whether all of the dynamic loops that `include` picks have iterations; null
-/// if there is none.
-static Value emitNonEmpty(ImplicitLocOpBuilder &b, const Problem &problem,
-                          ValueRange arguments,
-                          function_ref<bool(const Problem::Loop &)> include) {
-  Value all;
-  for (const Problem::Parameter &parameter : problem.parameters) {
-    if (llvm::none_of(problem.loops, [&](const Problem::Loop &loop) {
-          return include(loop) && loop.extent.dependsOn(parameter.symbol);
-        }))
-      continue;
-    Value isPositive = arith::CmpIOp::create(
-        b, arith::CmpIPredicate::sgt, arguments[parameter.argument],
-        arith::ConstantIndexOp::create(b, 0));
-    all = all ? arith::AndIOp::create(b, all, isPositive) : isPositive;
-  }
-  return all;
-}
-
-/// What is left of `problem` if its reductions have no iterations.
-static Problem dropReductions(Problem problem) {
-  std::vector<NodeId> replacements;
-  for (Node &node : problem.nodes) {
-    for (NodeId &operand : node.operands)
-      operand = replacements[operand];
-    replacements.push_back(node.isReduction() ? node.operands.front()
-                                              : replacements.size());
-    if (node.isReduction())
-      node = {};
-  }
-  for (Problem::Write &write : problem.writes)
-    write.value = replacements[write.value];
-  problem.removeDeadNodes();
-  llvm::erase_if(problem.loops,
-                 [](const Problem::Loop &loop) { return loop.isReduction; });
-  if (problem.loops.empty())
-    problem.loops.push_back({sym::getIndexBelow("d", 1), 1});
-  return problem;
-}
-
-/// For a kernel that seldom runs, any legal configuration will do.
-static plan::Program planAnyhow(const Problem &problem, const Target &target) {
-  std::unique_ptr<Generator> generator = createGenerator(problem, target);
-  std::vector<Config> configs;
-  generator->enumerate(configs);
-  for (const Config &config : configs)
-    if (!llvm::errorToBool(generator->check(config).takeError()))
-      return generator->plan(config);
-  return generator->plan({Tile(problem.loops.size(), 1)});
-}
-
-static void emitLaunches(ImplicitLocOpBuilder b, const ConfiguredGroup &group,
-                         ValueRange arguments, const Target &target) {
-  const Problem &problem = group.problem;
-  auto indexesOutput = [&](const Problem::Loop &loop) {
-    return !loop.isReduction ||
-           problem.writes.front().element.offset.dependsOn(loop.index);
-  };
-  if (Value hasOutput = emitNonEmpty(b, problem, arguments, indexesOutput))
-    b.setInsertionPointToStart(
-        scf::IfOp::create(b, hasOutput, /*withElseRegion=*/false).thenBlock());
-  if (Value hasTerms =
-          emitNonEmpty(b, problem, arguments, std::not_fn(indexesOutput))) {
-    auto branch = scf::IfOp::create(b, hasTerms, /*withElseRegion=*/true);
-    b.setInsertionPointToStart(branch.elseBlock());
-    plan::emitProgram(b, b.getLoc(),
-                      planAnyhow(dropReductions(problem), target), arguments);
-    b.setInsertionPointToStart(branch.thenBlock());
-  }
-  plan::emitProgram(b, b.getLoc(),
-                    createGenerator(problem, target)->plan(group.config),
-                    arguments);
-}
-
 void tilecast::applyTiles(RewriterBase &rewriter,
                           ArrayRef<ConfiguredGroup> groups,
                           const Target &target) {
@@ -185,7 +104,7 @@ void tilecast::applyTiles(RewriterBase &rewriter,
     SmallVector<Value> arguments;
     for (const KernelArgument &argument : group.arguments)
       arguments.push_back(emitArgument(b, argument));
-    emitLaunches(b, group, arguments, target);
+    emitDispatch(b, group.problem, group.config, arguments, target);
     keepAlive(b, group.arguments);
     for (auto [argument, buffer] : llvm::zip_equal(group.arguments, arguments))
       if (argument.kind == Kind::Result)

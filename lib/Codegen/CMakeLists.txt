@@ -10,6 +10,7 @@ add_tilecast_library(Codegen
   Contraction/Schedule.cpp
   Contraction/Space.cpp
   Contraction/Staging.cpp
+  Dispatch.cpp
   Emit.cpp
   Generator.cpp
   IndexEmitter.cpp
@@ -44,4 +45,5 @@ add_tilecast_library(Codegen
   Problem.cpp
   ProblemLoops.cpp
   Surroundings.cpp
+  Variants.cpp
   MLIR USES Cost Dialect Search)

@@ -27,6 +27,12 @@ int64_t tilecast::getKnownMultiple(const Expr &expr) {
   return multiple;
 }
 
+void Operand::updateAlignment() {
+  int64_t bytes = getStorageBytes(type);
+  alignment = std::gcd(std::max(baseAlignment, bytes),
+                       getKnownMultiple(offset) * bytes);
+}
+
 //===----------------------------------------------------------------------===//
 // The graph
 //===----------------------------------------------------------------------===//
@@ -189,7 +195,7 @@ void Problem::print(raw_ostream &os) const {
     os << "operand " << operand.type;
     if (operand.span)
       os << ", " << *operand.span << " from " << operand.offset
-         << ", aligned to " << operand.alignment;
+         << ", base aligned to " << operand.baseAlignment;
     os << '\n';
   }
   for (auto [id, node] : llvm::enumerate(nodes)) {

@@ -21,10 +21,17 @@ using namespace tilecast;
 #define GET_ATTRDEF_CLASSES
 #include "tilecast/Dialect/ConfigAttrs.cpp.inc"
 
-static ParseResult parseValue(AsmParser &parser, Tile &tile) {
+template <typename List, typename ParseItem>
+static ParseResult parseList(AsmParser &parser, List &list,
+                             ParseItem parseItem) {
   return failure(parser.parseLSquare() || parser.parseCommaSeparatedList([&] {
-    return parser.parseInteger(tile.emplace_back());
+    return parseItem(parser, list.emplace_back());
   }) || parser.parseRSquare());
+}
+
+static ParseResult parseValue(AsmParser &parser, Tile &tile) {
+  return parseList(parser, tile,
+                   std::mem_fn(&AsmParser::parseInteger<int64_t>));
 }
 
 static ParseResult parseValue(AsmParser &parser,
@@ -44,38 +51,63 @@ static ParseResult parseVersion(AsmParser &parser) {
   return success();
 }
 
-static ParseResult parseField(AsmParser &parser, Config &config,
-                              llvm::StringSet<> &seen) {
-  SMLoc location = parser.getCurrentLocation();
-  StringRef name;
-  if (parser.parseKeyword(&name) || parser.parseEqual())
+/// `*`, `1 to 64` or `65 to *`.
+static ParseResult parseRange(AsmParser &parser, SizeRange &range) {
+  if (succeeded(parser.parseOptionalStar()))
+    return success();
+  if (parser.parseInteger(range.min) || parser.parseKeyword("to"))
     return failure();
-  if (!seen.insert(name).second)
-    return parser.emitError(location) << "'" << name << "' is given twice";
-  if (name == "version")
-    return parseVersion(parser);
+  return succeeded(parser.parseOptionalStar()) ? ParseResult(success())
+                                               : parser.parseInteger(range.max);
+}
 
-  std::optional<ParseResult> result;
-  SmallVector<StringRef> known = {"version"};
-  Config::forEachField(config, [&](StringRef fieldName, auto &field) {
-    known.push_back(fieldName);
-    if (fieldName == name)
-      result = parseValue(parser, field);
+static ParseResult parseBox(AsmParser &parser, SizeBox &box) {
+  return parseList(parser, box, parseRange);
+}
+
+using NamedParser = std::pair<StringRef, std::function<ParseResult()>>;
+
+/// Parses `<name = value, ...>`, of `config`'s fields and of `others`.
+static ParseResult parseFields(AsmParser &parser, Config &config,
+                               ArrayRef<NamedParser> others) {
+  SmallVector<NamedParser> fields(others);
+  Config::forEachField(config, [&](StringRef name, auto &field) {
+    fields.emplace_back(name, [&] { return parseValue(parser, field); });
   });
-  if (result)
-    return *result;
-  return parser.emitError(location)
-         << "unknown field '" << name << "'; the known ones are "
-         << llvm::join(known, ", ");
+  llvm::StringSet<> seen;
+  auto parseField = [&]() -> ParseResult {
+    SMLoc location = parser.getCurrentLocation();
+    StringRef name;
+    if (parser.parseKeyword(&name) || parser.parseEqual())
+      return failure();
+    if (!seen.insert(name).second)
+      return parser.emitError(location) << "'" << name << "' is given twice";
+    for (const auto &[known, parse] : fields)
+      if (known == name)
+        return parse();
+    return parser.emitError(location)
+           << "unknown field '" << name << "'; the known ones are "
+           << llvm::join(llvm::make_first_range(fields), ", ");
+  };
+  return parser.parseCommaSeparatedList(AsmParser::Delimiter::LessGreater,
+                                        parseField);
+}
+
+static ParseResult parseVariant(AsmParser &parser, Variant &variant) {
+  return parseFields(
+      parser, variant.config,
+      {{"when", [&] { return parseList(parser, variant.when, parseBox); }},
+       {"multiple", [&] { return parser.parseInteger(variant.multiple); }}});
 }
 
 Attribute ConfigAttr::parse(AsmParser &parser, Type) {
   SMLoc location = parser.getCurrentLocation();
   Config config;
-  llvm::StringSet<> seen;
-  if (parser.parseCommaSeparatedList(AsmParser::Delimiter::LessGreater, [&] {
-        return parseField(parser, config, seen);
-      }))
+  if (parseFields(parser, config,
+                  {{"version", [&] { return parseVersion(parser); }},
+                   {"variants", [&] {
+                      return parseList(parser, config.variants, parseVariant);
+                    }}}))
     return {};
   return parser.getChecked<ConfigAttr>(location, parser.getContext(), config);
 }

@@ -13,6 +13,9 @@
 
 namespace tilecast {
 
+/// On a function's argument of dynamic shape: the sizes to run it with.
+inline constexpr llvm::StringLiteral shapeAttrName = "tilecast.shape";
+
 /// A memref at run time. Sizes, strides and the offset are in elements.
 struct View {
   int64_t buffer = 0;

@@ -35,6 +35,7 @@ private:
   LogicalResult readControlFlow(Operation *op);
   void assign(ValueRange to, ValueRange from);
   int64_t getInteger(OpFoldResult value) const;
+  llvm::Expected<View> getNewView(Value memref) const;
   llvm::Expected<bundle::Buffer *> addBuffer(Value memref);
   llvm::Error readGlobal(memref::GetGlobalOp get);
   llvm::Error readView(ViewLikeOpInterface op);
@@ -63,8 +64,36 @@ static double toDouble(Attribute scalar) {
   return value.roundToDouble(/*isSigned=*/value.getBitWidth() > 1);
 }
 
+/// Of an argument, an allocation or a global.
+llvm::Expected<View> Reader::getNewView(Value memref) const {
+  auto type = dyn_cast<MemRefType>(memref.getType());
+  if (!type || type.hasStaticShape())
+    return getStaticView(memref.getType());
+  if (auto argument = dyn_cast<BlockArgument>(memref)) {
+    auto shape = cast<func::FuncOp>(argument.getOwner()->getParentOp())
+                     .getArgAttrOfType<DenseI64ArrayAttr>(
+                         argument.getArgNumber(), shapeAttrName);
+    if (!shape || failed(verifyCompatibleShape(shape, type.getShape())) ||
+        llvm::any_of(shape.asArrayRef(), [](int64_t size) { return size < 0; }))
+      return makeError("a bundle needs sizes for {0}; give the argument a '{1} "
+                       "= array<i64: ...>' that fits its type",
+                       type, shapeAttrName);
+    return View::get(type, shape);
+  }
+  // The sizes are an allocation's first operands of type `index`.
+  auto next =
+      llvm::find_if(memref.getDefiningOp()->getOperands(),
+                    [](Value size) { return size.getType().isIndex(); });
+  SmallVector<int64_t> sizes;
+  for (int64_t size : type.getShape())
+    sizes.push_back(ShapedType::isStatic(size) ? size : getInteger(*next++));
+  if (llvm::any_of(sizes, [](int64_t size) { return size < 0; }))
+    return makeError("an allocation's size is negative");
+  return View::get(type, sizes);
+}
+
 llvm::Expected<bundle::Buffer *> Reader::addBuffer(Value memref) {
-  llvm::Expected<View> view = getStaticView(memref.getType());
+  llvm::Expected<View> view = getNewView(memref);
   if (!view)
     return view.takeError();
   view->buffer = result.program.buffers.size();

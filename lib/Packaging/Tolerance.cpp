@@ -12,6 +12,8 @@
 
 #include "Tolerance.h"
 
+#include "Arguments.h"
+
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "tilecast/Dialect/ConfigAttrs.h"
@@ -31,7 +33,7 @@ static double getRoundoff(Type type) {
 }
 
 /// The square of the tolerance that one op needs.
-static double getShare(Operation *op, double threads) {
+static double getShare(Operation *op, double threads, int64_t dynamicSize) {
   constexpr double f32Roundoff = 0x1p-24;
   // A sum's error is relative to its terms, which may cancel. A single
   // rounding's is relative to its result, and needs less of a margin.
@@ -41,6 +43,8 @@ static double getShare(Operation *op, double threads) {
 
   double points = 1, length = 1, roundoff = 0, narrowSquares = 0;
   auto addLoop = [&](int64_t size, bool isReduction) {
+    if (ShapedType::isDynamic(size))
+      size = dynamicSize;
     points *= double(std::max<int64_t>(size, 1));
     length *= isReduction ? double(std::max<int64_t>(size, 1)) : 1;
   };
@@ -80,10 +84,18 @@ static double getShare(Operation *op, double threads) {
 
 double tilecast::computeTolerance(Operation *untiled, double threads) {
   constexpr double cap = 0.1;
+  // No dynamic loop is likely to be longer than the arguments' longest side.
+  int64_t dynamicSize = 1;
+  auto function = cast<FunctionOpInterface>(untiled);
+  for (unsigned argument : llvm::seq(function.getNumArguments()))
+    if (auto shape = function.getArgAttrOfType<DenseI64ArrayAttr>(
+            argument, shapeAttrName))
+      for (int64_t size : shape.asArrayRef())
+        dynamicSize = std::max(dynamicSize, size);
   double squares = 0;
   untiled->walk([&](Operation *op) {
     if (isa<linalg::LinalgOp, linalg::SoftmaxOp>(op))
-      squares += getShare(op, threads);
+      squares += getShare(op, threads, dynamicSize);
   });
   return std::min(std::sqrt(squares), cap);
 }

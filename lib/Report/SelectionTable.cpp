@@ -38,16 +38,21 @@ static std::string joinSizes(ArrayRef<int64_t> sizes) {
   return sizes.empty() ? "default" : interleaved(sizes, "x").str();
 }
 
+static std::string describeOtherFields(Config config) {
+  config.block = config.thread = {};
+  config.group.reset();
+  config.variants.clear();
+  return describe(config);
+}
+
 /// A row for each launch of each candidate.
 static void printCandidates(raw_ostream &os, ArrayRef<Candidate> candidates) {
   std::vector<Row> rows = {{"#", "block tile", "thread tile", "other", "grid",
                             "threads", "shared bytes", "time (us)"}};
   for (auto [index, candidate] : enumerate(candidates)) {
-    Config other = candidate.config;
-    other.block = other.thread = {};
-    other.group.reset();
     Row row = {utostr(index + 1), joinSizes(candidate.config.block),
-               joinSizes(candidate.config.thread), describe(other)};
+               joinSizes(candidate.config.thread),
+               describeOtherFields(candidate.config)};
     std::string time = formatv("{0:F2}", candidate.timeUs);
     for (const Resources &launch : candidate.launches) {
       row.append({joinSizes(launch.grid), itostr(launch.threads),
@@ -56,6 +61,24 @@ static void printCandidates(raw_ostream &os, ArrayRef<Candidate> candidates) {
     }
   }
   printRows(os, rows, /*numNumbers=*/3);
+}
+
+/// A row for each kernel, in the order that they are tried.
+static void printVariants(raw_ostream &os, const Candidate &candidate) {
+  std::vector<Row> rows = {{"block tile", "thread tile", "other", "applies"}};
+  auto addRow = [&](const Config &config, std::string condition) {
+    rows.push_back({joinSizes(config.block), joinSizes(config.thread),
+                    describeOtherFields(config), std::move(condition)});
+  };
+  for (const Variant &variant : candidate.config.variants) {
+    std::string condition;
+    raw_string_ostream stream(condition);
+    printCondition(stream, variant);
+    addRow(variant.config, condition.empty() ? "always" : condition);
+  }
+  addRow(candidate.config, "otherwise");
+  printRows(os, rows, /*numNumbers=*/0);
+  os << formatv("  at typical sizes: {0:F2} us\n", candidate.timeUs);
 }
 
 static void printExplanation(raw_ostream &os, const Decision &decision,
@@ -100,7 +123,10 @@ void tilecast::printTable(raw_ostream &os, ArrayRef<Decision> decisions,
       os << ", best of " << decision.ranking.numLegal << " candidates";
     os << " on " << model.getTarget().name
        << (model.isCalibrated() ? "\n" : " (uncalibrated)\n");
-    printCandidates(os, decision.ranking.best);
+    if (decision.config.variants.empty())
+      printCandidates(os, decision.ranking.best);
+    else
+      printVariants(os, decision.ranking.best.front());
     if (options.explain)
       printExplanation(os, decision, model.getTarget());
   }

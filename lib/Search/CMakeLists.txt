@@ -2,6 +2,7 @@ add_tilecast_library(Search
   Buckets.cpp
   Config.cpp
   Constraints.cpp
+  Cover.cpp
   Limits.cpp
   Pattern.cpp
   PatternParser.cpp

@@ -6,7 +6,9 @@ add_tilecast_library(Selection
   NestRanking.cpp
   Ranking.cpp
   Rejections.cpp
+  Samples.cpp
   Screening.cpp
   Selection.cpp
   StockRanking.cpp
+  Variants.cpp
   MLIR USES Analysis Codegen Model)

@@ -7,6 +7,8 @@
 
 #include "GroupRanker.h"
 
+#include "Variants.h"
+
 #include "mlir/Interfaces/FunctionInterfaces.h"
 #include "tilecast/Support/Error.h"
 
@@ -61,8 +63,31 @@ Expected<RankedGroup> GroupRanker::rank(Operation *anchor,
   return RankedGroup{std::move(*group), &found.ranking};
 }
 
+const Ranking &GroupRanker::coverSizes(const RankedGroup &ranked) {
+  const Problem &problem = ranked.group.problem;
+  if (problem.parameters.empty())
+    return *ranked.ranking;
+  Constraints constraints =
+      getConstraints(options, ranked.group.anchor, problem.loops.size());
+  SizeBox expected = getExpectedExtents(ranked.group, options.buckets);
+  std::string key = problem.str() + constraints.str();
+  for (auto [min, max] : expected)
+    key += llvm::formatv(" {0}-{1}", min, max);
+  auto [entry, isNew] = covers.try_emplace(key, *ranked.ranking);
+  if (!isNew)
+    return entry->second;
+
+  std::optional<Config> config = chooseVariants(
+      problem, expected,
+      [&](const Problem &sample) { return search(sample, constraints); }, model,
+      options);
+  if (config)
+    if (auto ranking = llvm::expectedToOptional(
+            rankAtTypicalSizes(problem, *config, model, options)))
+      entry->second = {std::move(ranking->best), ranked.ranking->numLegal};
+  return entry->second;
+}
+
 Expected<Ranking> GroupRanker::rank(const ConfiguredGroup &group) const {
-  return rankConfigs(group.problem,
-                     *createGenerator(group.problem, model.getTarget()),
-                     group.config, model, options);
+  return rankAtTypicalSizes(group.problem, group.config, model, options);
 }

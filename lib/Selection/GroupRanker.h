@@ -35,6 +35,9 @@ public:
   /// The error says why the ops are declined.
   llvm::Expected<RankedGroup>
   rank(mlir::Operation *anchor, llvm::ArrayRef<mlir::Operation *> others = {});
+  /// The kernels of `ranked` for all run-time sizes, as one candidate; or its
+  /// ranking as it is, if it has no such sizes.
+  const Ranking &coverSizes(const RankedGroup &ranked);
   /// The given configuration alone.
   llvm::Expected<Ranking> rank(const ConfiguredGroup &group) const;
 
@@ -52,6 +55,7 @@ private:
   const TimeModel &model;
   const SelectionOptions &options;
   llvm::StringMap<Search> searches;
+  llvm::StringMap<Ranking> covers;
 };
 
 /// Those of `options` that apply to `op`.

@@ -7,6 +7,7 @@
 
 #include "tilecast/Selection/Ranking.h"
 
+#include "tilecast/Selection/CostedPlan.h"
 #include "tilecast/Selection/Rejections.h"
 #include "tilecast/Support/Error.h"
 
@@ -15,12 +16,7 @@ using namespace tilecast;
 
 Prediction tilecast::predict(const plan::Plan &plan, const Problem &problem,
                              const TimeModel &model) {
-  cost::Binding binding;
-  for (const Problem::Parameter &parameter : problem.parameters)
-    binding.given[parameter.symbol.getName()] = parameter.typical;
-  cost::Launch launch;
-  launch.dynamicSharedBytes = plan.sharedBytes;
-  return model.predict(plan::computeCostTree(plan), binding, launch);
+  return CostedPlan(plan, model).predict(problem);
 }
 
 /// The shortlist ends once this much effort is spent. A unit is one value of a

@@ -153,11 +153,11 @@ std::optional<FusedGroup> Selector::startKernel(Operation *op) {
 }
 
 void Selector::finishKernel(FusedGroup kernel) {
-  Config config = kernel.ranking->best.front().config;
+  const Ranking &ranking = ranker.coverSizes(kernel);
+  Config config = ranking.best.front().config;
   if (kernel.group.members.size() > 1)
     config.group = getGroupNumber(kernel.group.anchor->getBlock());
-  record(kernel.group, *kernel.ranking, config).fusions =
-      std::move(kernel.decisions);
+  record(kernel.group, ranking, config).fusions = std::move(kernel.decisions);
 }
 
 bool Selector::isUnneededFill(Operation *op) const {

@@ -4,6 +4,7 @@ add_tilecast_library(Transforms
   LowerToGPU.cpp
   Registration.cpp
   SelectTiles.cpp
+  SelectionOptions.cpp
   TileParallelLoops.cpp
   TransformOps.cpp
   MLIR USES Lowering Report Selection)

@@ -14,7 +14,7 @@
 #include "tilecast/Support/Error.h"
 #include "tilecast/Target/Occupancy.h"
 #include "tilecast/Transforms/LoweringPasses.h"
-#include "tilecast/Transforms/TilePasses.h"
+#include "tilecast/Transforms/SelectionOptions.h"
 
 namespace tilecast {
 #define GEN_PASS_DEF_LOWERTONVVMPASS
@@ -82,13 +82,11 @@ struct TileLeftoversPass
 template <typename Generated, Vendor vendor>
 struct LowerToGPU : Generated {
   using Generated::Generated;
+  friend SelectionOptionsAccess;
 
   SelectTilesPassOptions getSelectOptions(StringRef tileFor) const {
     SelectTilesPassOptions options{tileFor.str(), this->model};
-    options.only = this->only;
-    options.ignore = this->ignore;
-    options.allowAtomics = this->allowAtomics;
-    options.fuse = this->fuse;
+    SelectionOptionsAccess::copy(*this, options);
     return options;
   }
 

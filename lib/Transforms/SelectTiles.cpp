@@ -10,7 +10,7 @@
 #include "tilecast/Dialect/Dialect.h"
 #include "tilecast/Dialect/TargetResolution.h"
 #include "tilecast/Report/SelectionReport.h"
-#include "tilecast/Transforms/TilePasses.h"
+#include "tilecast/Transforms/SelectionOptions.h"
 
 namespace tilecast {
 #define GEN_PASS_DEF_SELECTTILESPASS
@@ -23,6 +23,7 @@ using namespace tilecast;
 namespace {
 struct SelectTiles : tilecast::impl::SelectTilesPassBase<SelectTiles> {
   using Base::Base;
+  friend SelectionOptionsAccess;
 
   void getDependentDialects(DialectRegistry &registry) const override {
     Base::getDependentDialects(registry);
@@ -40,16 +41,15 @@ struct SelectTiles : tilecast::impl::SelectTilesPassBase<SelectTiles> {
       return signalPassFailure();
     }
     SelectionOptions options;
-    options.fuse = fuse;
-    options.explain = areRemarksWanted(&getContext());
-    options.count = options.explain ? numExplainedCandidates : 1;
-    if (llvm::Error error = joinErrors(
-            Constraints::parse(only, ignore, allowAtomics)
-                .moveInto(options.constraints),
-            parseGeneratorKind(generator).moveInto(options.generator))) {
+    SelectTilesPassOptions given;
+    given.generator = generator;
+    SelectionOptionsAccess::copy(*this, given);
+    if (llvm::Error error = parseSelectionOptions(given).moveInto(options)) {
       emitError(module.getLoc()) << toString(std::move(error));
       return signalPassFailure();
     }
+    options.explain = areRemarksWanted(&getContext());
+    options.count = options.explain ? numExplainedCandidates : 1;
     FailureOr<std::vector<Decision>> decisions =
         selectTiles(module, *timeModel, options);
     if (failed(decisions))

@@ -10,7 +10,7 @@ module attributes {tilecast.config = #tilecast.config<block = [8], block = [8]>}
 
 // -----
 
-// expected-error @below {{unknown field 'tile'; the known ones are version, block, warp, thread, vector, stages, split, atomics, group}}
+// expected-error @below {{unknown field 'tile'; the known ones are version, variants, block, warp, thread, vector, stages, split, atomics, group}}
 module attributes {tilecast.config = #tilecast.config<block = [8], tile = [8]>} {}
 
 // -----

@@ -9,6 +9,7 @@
 #include "SelectionFlags.h"
 
 #include "tilecast/Report/SelectionReport.h"
+#include "tilecast/Transforms/SelectionOptions.h"
 
 using namespace llvm;
 using namespace tilecast;
@@ -40,19 +41,15 @@ static cl::opt<std::string>
 static LogicalResult run() {
   SelectionReportOptions shown{top.getNumOccurrences() > 0, explain};
   SelectTilesPassOptions flags = selectionFlags.addTo({});
+  flags.generator = generator;
   SelectionOptions options;
-  options.fuse = flags.fuse;
+  if (Error error = parseSelectionOptions(flags).moveInto(options))
+    return report(std::move(error));
   options.explain = explain;
   if (shown.withRanking)
     options.count = top == 0 ? SIZE_MAX : top.getValue();
   else if (explain)
     options.count = numExplainedCandidates;
-  if (Error error =
-          Constraints::parse(flags.only, flags.ignore, flags.allowAtomics)
-              .moveInto(options.constraints))
-    return report(std::move(error));
-  if (Error error = parseGeneratorKind(generator).moveInto(options.generator))
-    return report(std::move(error));
 
   Session session;
   mlir::OwningOpRef<mlir::ModuleOp> module = session.load(input);

@@ -35,7 +35,30 @@ public:
              llvm::cl::desc("Fuse elementwise ops where it pays (default); "
                             "--fuse=false keeps them apart"),
              llvm::cl::init(true), llvm::cl::sub(command),
-             llvm::cl::cat(getCategory())) {}
+             llvm::cl::cat(getCategory())),
+        maxVariants(
+            "max-variants",
+            llvm::cl::desc("The most kernels for an op with dynamic sizes"),
+            llvm::cl::init(defaults.maxVariants), llvm::cl::sub(command),
+            llvm::cl::cat(getCategory())),
+        bucketLevel("bucket-level",
+                    llvm::cl::desc("How finely sizes are told apart: minimal, "
+                                   "balanced (default), extensive or full"),
+                    llvm::cl::init(defaults.bucketLevel),
+                    llvm::cl::sub(command), llvm::cl::cat(getCategory())),
+        bucketBase("bucket-base",
+                   llvm::cl::desc("The base whose powers are the buckets"),
+                   llvm::cl::init(defaults.bucketBase), llvm::cl::sub(command),
+                   llvm::cl::cat(getCategory())),
+        bucketMin("bucket-min",
+                  llvm::cl::desc(
+                      "The least bucket, and the least dynamic size to expect"),
+                  llvm::cl::sub(command), llvm::cl::cat(getCategory())),
+        bucketMax(
+            "bucket-max",
+            llvm::cl::desc(
+                "The greatest bucket, and the greatest dynamic size to expect"),
+            llvm::cl::sub(command), llvm::cl::cat(getCategory())) {}
 
   /// The `options` of a pass that selects, with what these flags say.
   template <typename Options = SelectTilesPassOptions>
@@ -44,12 +67,21 @@ public:
     options.ignore = llvm::join(ignore, ";");
     options.allowAtomics = allowAtomics;
     options.fuse = fuse;
+    options.maxVariants = maxVariants;
+    options.bucketLevel = bucketLevel;
+    options.bucketBase = bucketBase;
+    options.bucketMin = bucketMin;
+    options.bucketMax = bucketMax;
     return options;
   }
 
 private:
+  const SelectTilesPassOptions defaults;
   llvm::cl::list<std::string> only, ignore;
   llvm::cl::opt<bool> allowAtomics, fuse;
+  llvm::cl::opt<unsigned> maxVariants;
+  llvm::cl::opt<std::string> bucketLevel;
+  llvm::cl::opt<int64_t> bucketBase, bucketMin, bucketMax;
 };
 
 } // namespace tilecast::tool

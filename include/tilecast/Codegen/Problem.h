@@ -51,6 +51,11 @@ struct Operand {
   Expr offset;
   /// What is proven of the first element's address, in bytes.
   int64_t alignment = 1;
+  /// The same of the base.
+  int64_t baseAlignment = 1;
+
+  /// Derives `alignment` from the base's and the offset.
+  void updateAlignment();
 };
 
 /// An element of an operand.
@@ -140,6 +145,8 @@ struct Problem {
   struct Parameter : cost::Parameter {
     /// The value to plan for. The kernel must be right for any.
     int64_t typical = 1;
+    /// If set, what that value is computed from: the parameters before it.
+    std::optional<Expr> follows;
   };
 
   /// Those of the op that has the tiles, in its order; never empty.

@@ -36,8 +36,15 @@ def Tilecast_ConfigAttr : AttrDef<Tilecast_Dialect, "Config"> {
     | `split` | among how many blocks each reduction is split |
     | `atomics` | 1 if those blocks combine their parts with atomics |
     | `group` | ops of one region with the same number run as one kernel |
+    | `variants` | other configurations, for some of the run-time sizes |
 
-    One op of a group has the tiles; the others have only the `group`.
+    One op of a group has the tiles; the others have only the `group`. A variant
+    has the fields from `block` to `atomics`, and says when it applies:
+
+    ```mlir
+    #tilecast.config<block = [1, 1024], variants = [
+        <when = [[*, 1 to 64]], multiple = 4, block = [8, 64], thread = [1, 4]>]>
+    ```
   }];
   let parameters = (ins AttrParameter<"::tilecast::Config", "",
                                       "const ::tilecast::Config &">:$value);

@@ -8,6 +8,7 @@
 #ifndef TILECAST_SEARCH_CONFIG_H
 #define TILECAST_SEARCH_CONFIG_H
 
+#include "tilecast/Search/Buckets.h"
 #include "llvm/ADT/SmallVector.h"
 #include "llvm/Support/Error.h"
 #include "llvm/Support/JSON.h"
@@ -19,6 +20,11 @@ namespace tilecast {
 /// A size for each loop of an op, in the op's order: m, n, k for a matmul. An
 /// op without loops counts as having one, of one iteration.
 using Tile = llvm::SmallVector<int64_t, 4>;
+
+/// A range of extents for each loop of an op.
+using SizeBox = llvm::SmallVector<SizeRange, 3>;
+
+struct Variant;
 
 /// How an op's iterations are shared out. Only `block` must be given; the code
 /// generator chooses what is left empty. An op that runs in another's kernel
@@ -46,8 +52,12 @@ struct Config {
   std::optional<int64_t> atomics;
   /// The ops of one region that have the same number run as one kernel.
   std::optional<int64_t> group;
+  /// For an op with run-time sizes: the first of these that applies runs, and
+  /// the fields above are for when none does.
+  std::vector<Variant> variants;
 
-  /// Calls `visit(name, field)` on each field, in the order that they print.
+  /// Calls `visit(name, field)` on each field but `variants`, in the order that
+  /// they print.
   template <typename ConfigT, typename Visitor>
   static void forEachField(ConfigT &config, Visitor visit) {
     visit("block", config.block);
@@ -68,6 +78,28 @@ struct Config {
   /// lesser wins.
   bool operator<(const Config &other) const;
 };
+
+/// A configuration for some of an op's run-time sizes.
+struct Variant {
+  static constexpr size_t maxCount = 256;
+
+  /// It applies if the loops' extents lie in one of these, or there is none.
+  std::vector<SizeBox> when;
+  /// And if the run-time sizes, strides and offsets that decide the alignment
+  /// of accesses are multiples of this power of two.
+  int64_t multiple = 1;
+  /// It has no group and no variants.
+  Config config;
+
+  /// Whether `when` holds of `extents`.
+  bool covers(llvm::ArrayRef<int64_t> extents) const;
+
+  bool operator==(const Variant &other) const;
+  bool operator<(const Variant &other) const;
+};
+
+/// Prints "when = [[1 to 64, *]], multiple = 4", without what always holds.
+void printCondition(llvm::raw_ostream &os, const Variant &variant);
 
 /// Checks what holds for any op and target: sizes in range, tiles of one rank,
 /// and each tile dividing the one above it.

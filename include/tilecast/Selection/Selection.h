@@ -27,6 +27,11 @@ struct SelectionOptions : RankingOptions {
   /// Whether elementwise ops may run in the kernels of their neighbours.
   bool fuse = true;
   GeneratorKind generator = GeneratorKind::Tilecast;
+  /// Which run-time sizes are treated alike. Their minimum and maximum are also
+  /// the range that those are expected in.
+  Buckets buckets;
+  /// The most kernels for an op with run-time sizes; positive.
+  size_t maxVariants = 8;
 };
 
 /// Whether some ops join a kernel.

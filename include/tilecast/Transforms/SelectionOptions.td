@@ -18,6 +18,17 @@ defvar selectionOptions = [
          "Allow kernels that add with atomics, and so in no fixed order">,
   Option<"fuse", "fuse", "bool", /*default=*/"true",
          "Fuse elementwise ops into their neighbours' kernels where it pays">,
+  Option<"maxVariants", "max-variants", "unsigned", /*default=*/"8",
+         "The most kernels for an op with dynamic sizes">,
+  Option<"bucketLevel", "bucket-level", "std::string",
+         /*default=*/"\"balanced\"",
+         "How finely sizes are told apart: minimal, balanced, extensive, full">,
+  Option<"bucketBase", "bucket-base", "int64_t", /*default=*/"2",
+         "The base whose powers are the buckets">,
+  Option<"bucketMin", "bucket-min", "int64_t", /*default=*/"0",
+         "The least bucket, and the least dynamic size to expect">,
+  Option<"bucketMax", "bucket-max", "int64_t", /*default=*/"0",
+         "The greatest bucket, and the greatest dynamic size to expect">,
 ];
 
 #endif // TILECAST_TRANSFORMS_SELECTIONOPTIONS_TD

@@ -7,6 +7,7 @@
 
 #include "tilecast/Codegen/Nest.h"
 #include "tilecast/Codegen/Tiling.h"
+#include "tilecast/Codegen/Variants.h"
 #include "tilecast/Dialect/ConfigAttrs.h"
 #include "tilecast/Support/Error.h"
 #include "llvm/ADT/MapVector.h"
@@ -34,8 +35,7 @@ static Expected<ConfiguredGroup> checkGroup(Operation *anchor,
   Expected<TileableGroup> group = matcher.match(anchor, ops);
   if (!group)
     return group.takeError();
-  if (Error error =
-          createGenerator(group->problem, target)->check(config).takeError())
+  if (Error error = checkWithVariants(group->problem, config, target))
     return error;
   return ConfiguredGroup{std::move(*group), config};
 }

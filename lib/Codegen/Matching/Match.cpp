@@ -158,9 +158,11 @@ Indices GroupMatcher::getShape(OpOperand &operand, const IndexingMaps &maps,
     } else if (auto loop = dyn_cast<AffineDimExpr>(index)) {
       shape.push_back(iteration.extents[loop.getPosition()]);
     } else {
-      Expr past = maps.getIndices(operand, iteration.extents)[dimension];
+      Point last;
+      for (const Expr &extent : iteration.extents)
+        last.push_back(extent - 1);
       shape.push_back(operands.addSize(
-          shaped, dimension, std::max<int64_t>(problem.getTypical(past), 1)));
+          shaped, dimension, maps.getIndices(operand, last)[dimension] + 1));
     }
   }
   return shapes[shaped] = shape;

@@ -10,8 +10,6 @@
 #include "mlir/IR/BuiltinTypes.h"
 #include "tilecast/Support/Error.h"
 
-#include <numeric>
-
 using namespace mlir;
 using namespace tilecast;
 using llvm::Error;
@@ -63,21 +61,25 @@ unsigned OperandTable::add(KernelArgument argument, Operand operand) {
 }
 
 Expr OperandTable::addParameter(Source source, unsigned argument,
-                                unsigned position, int64_t typical) {
+                                unsigned position, const Expr &typical) {
   std::string name = "arg" + std::to_string(argument);
   if (source == Source::Stride)
     name += ".stride" + std::to_string(position);
   if (source == Source::Offset)
     name += ".offset";
   // The host launches nothing if a size is 0.
-  sym::Symbol symbol =
-      sym::getSymbol(name, sym::SymbolKind::Parameter,
-                     sym::Range::atLeast(source == Source::Argument ? 1 : 0));
-  problem.parameters.push_back({{symbol, source, argument, position}, typical});
+  int64_t least = source == Source::Argument ? 1 : 0;
+  sym::Symbol symbol = sym::getSymbol(name, sym::SymbolKind::Parameter,
+                                      sym::Range::atLeast(least));
+  problem.parameters.push_back({{symbol, source, argument, position},
+                                std::max(problem.getTypical(typical), least)});
+  if (!typical.isConstant())
+    problem.parameters.back().follows = typical;
   return symbol;
 }
 
-Expr OperandTable::addSize(Value shaped, unsigned dimension, int64_t typical) {
+Expr OperandTable::addSize(Value shaped, unsigned dimension,
+                           const Expr &typical) {
   unsigned argument = add({KernelArgument::Kind::Size, shaped, dimension},
                           {IndexType::get(shaped.getContext())});
   return addParameter(Source::Argument, argument, 0, typical);
@@ -108,11 +110,10 @@ Expected<unsigned> OperandTable::getBuffer(Value shaped, const Indices &shape,
   if (memref && !memref.getLayout().isIdentity()) {
     auto [given, offset] = memref.getStridesAndOffset();
     for (auto [dimension, stride] : llvm::enumerate(given))
-      strides[dimension] =
-          ShapedType::isStatic(stride)
-              ? stride
-              : addParameter(Source::Stride, number, dimension,
-                             problem.getTypical(strides[dimension]));
+      strides[dimension] = ShapedType::isStatic(stride)
+                               ? stride
+                               : addParameter(Source::Stride, number, dimension,
+                                              strides[dimension]);
     operand.offset = ShapedType::isStatic(offset)
                          ? offset
                          : addParameter(Source::Offset, number, 0, 0);
@@ -125,11 +126,9 @@ Expected<unsigned> OperandTable::getBuffer(Value shaped, const Indices &shape,
       problem.getTypical(dense) > maxElements)
     return makeError("an operand is too large for 64-bit addresses");
   operand.span = span;
-  int64_t bytes = getStorageBytes(operand.type);
-  int64_t base = isResult ? Surroundings::contractAlignment
-                          : surroundings.getBaseAlignment(shaped);
-  operand.alignment =
-      std::gcd(std::max(base, bytes), getKnownMultiple(operand.offset) * bytes);
+  operand.baseAlignment = isResult ? Surroundings::contractAlignment
+                                   : surroundings.getBaseAlignment(shaped);
+  operand.updateAlignment();
   layouts[number] = {shape, std::move(strides)};
   return add(
       {isResult ? KernelArgument::Kind::Result : KernelArgument::Kind::Value,

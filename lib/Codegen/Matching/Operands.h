@@ -27,7 +27,7 @@ public:
       : group(group), problem(group.problem), surroundings(surroundings) {}
 
   /// A parameter for a dynamic size.
-  Expr addSize(mlir::Value shaped, unsigned dimension, int64_t typical);
+  Expr addSize(mlir::Value shaped, unsigned dimension, const Expr &typical);
   /// An operand that is passed as it is.
   unsigned getValue(mlir::Value value);
 
@@ -47,7 +47,7 @@ private:
 
   unsigned add(KernelArgument argument, Operand operand);
   Expr addParameter(cost::Parameter::Source source, unsigned argument,
-                    unsigned position, int64_t typical);
+                    unsigned position, const Expr &typical);
   llvm::Expected<unsigned> getBuffer(mlir::Value shaped, const Indices &shape,
                                      bool isResult);
   bool mayOverlapItself(const Element &written) const;

@@ -1,0 +1,39 @@
+//===- SelectionOptions.h - The options of every pass that selects --------===//
+//
+// Part of Tilecast, under the Apache License v2.0 with LLVM Exceptions.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TILECAST_TRANSFORMS_SELECTIONOPTIONS_H
+#define TILECAST_TRANSFORMS_SELECTIONOPTIONS_H
+
+#include "tilecast/Selection/Selection.h"
+#include "tilecast/Transforms/TilePasses.h"
+
+namespace tilecast {
+
+/// A pass's own options are protected, so it makes this its friend.
+struct SelectionOptionsAccess {
+  /// Copies the options of SelectionOptions.td between any two that have them.
+  template <typename From, typename To>
+  static void copy(const From &from, To &to) {
+    to.only = from.only;
+    to.ignore = from.ignore;
+    to.allowAtomics = from.allowAtomics;
+    to.fuse = from.fuse;
+    to.maxVariants = from.maxVariants;
+    to.bucketLevel = from.bucketLevel;
+    to.bucketBase = from.bucketBase;
+    to.bucketMin = from.bucketMin;
+    to.bucketMax = from.bucketMax;
+  }
+};
+
+/// Reads all but the target and the model. The error names what is wrong.
+llvm::Expected<SelectionOptions>
+parseSelectionOptions(const SelectTilesPassOptions &given);
+
+} // namespace tilecast
+
+#endif // TILECAST_TRANSFORMS_SELECTIONOPTIONS_H

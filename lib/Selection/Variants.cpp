@@ -1,0 +1,181 @@
+//===- Variants.cpp - Chooses the kernels of an op with run-time sizes ----===//
+//
+// Part of Tilecast, under the Apache License v2.0 with LLVM Exceptions.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// The candidates are the winners at sample sizes. Each is then costed at every
+// sample, as the one kernel that it would be emitted as. One that assumes
+// alignment serves only the aligned samples.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Variants.h"
+
+#include "tilecast/Codegen/Variants.h"
+#include "tilecast/Selection/CostedPlan.h"
+
+#include <cmath>
+#include <set>
+
+using namespace llvm;
+using namespace tilecast;
+
+/// What a further kernel must save, as a share of the mean time.
+static constexpr double leastGain = 0.002;
+
+namespace {
+/// A configuration, and whether its kernel assumes alignment.
+using Kernel = std::pair<bool, Config>;
+
+class VariantChooser : Samples {
+public:
+  VariantChooser(const Problem &problem, Samples samples,
+                 const TimeModel &model)
+      : Samples(std::move(samples)), model(model), plain(problem),
+        aligned(assumeAlignment(problem, multiple)) {}
+
+  std::vector<Kernel> findCandidates(SampleSearch search);
+  /// For each column, the mean logarithm of the time.
+  std::vector<double> computeCosts(const Kernel &kernel) const;
+  size_t getNumColumns() const { return columns.size(); }
+  std::optional<Config> assemble(ArrayRef<Kernel> kernels,
+                                 ArrayRef<std::vector<double>> costs) const;
+
+private:
+  const TimeModel &model;
+  const Problem &plain;
+  Problem aligned;
+};
+} // namespace
+
+/// Drops the columns for which nothing is legal: they are too large to run.
+std::vector<Kernel> VariantChooser::findCandidates(SampleSearch search) {
+  std::set<Kernel> candidates;
+  erase_if(columns, [&](const SampleColumn &column) {
+    for (const Problem &sample : column.samples) {
+      std::optional<Ranking> ranking = expectedToOptional(search(sample));
+      if (!ranking)
+        return true;
+      candidates.emplace(column.isAligned, ranking->best.front().config);
+    }
+    return false;
+  });
+  return {candidates.begin(), candidates.end()};
+}
+
+std::vector<double> VariantChooser::computeCosts(const Kernel &kernel) const {
+  const auto &[isAligned, config] = kernel;
+  std::vector<double> costs(columns.size(), HUGE_VAL);
+  std::unique_ptr<Generator> generator =
+      createGenerator(isAligned ? aligned : plain, model.getTarget());
+  if (errorToBool(generator->check(config).takeError()))
+    return costs;
+  std::vector<CostedPlan> launches;
+  for (const plan::Plan &plan : generator->plan(config).launches)
+    launches.emplace_back(plan, model);
+
+  for (auto [column, cost] : zip_equal(columns, costs)) {
+    if (isAligned && !column.isAligned)
+      continue;
+    double sum = 0;
+    for (const Problem &sample : column.samples) {
+      double timeUs = 0;
+      for (const CostedPlan &launch : launches) {
+        Prediction prediction = launch.predict(sample);
+        timeUs += prediction.isOk() ? prediction.timeUs : HUGE_VAL;
+      }
+      sum += std::log(timeUs);
+    }
+    cost = sum / static_cast<double>(column.samples.size());
+  }
+  return costs;
+}
+
+std::optional<Config>
+VariantChooser::assemble(ArrayRef<Kernel> kernels,
+                         ArrayRef<std::vector<double>> costs) const {
+  auto findBest = [&](size_t column, auto isEligible) {
+    std::optional<size_t> best;
+    for (size_t row : seq(kernels.size()))
+      if (isEligible(row) &&
+          (!best || costs[row][column] < costs[*best][column]))
+        best = row;
+    return best;
+  };
+  // The kernel for the largest sizes also takes those that no sample stands
+  // for.
+  std::optional<size_t> general = findBest(columns.size() - 1, [&](size_t row) {
+    return !kernels[row].first && !is_contained(costs[row], HUGE_VAL);
+  });
+  if (!general)
+    return std::nullopt;
+  size_t fallback = *general;
+
+  std::vector<std::vector<SizeBox>> boxes(kernels.size());
+  size_t plainRow = fallback;
+  for (auto [number, column] : enumerate(columns)) {
+    bool isAligned = column.isAligned;
+    // Aligned sizes that no aligned kernel takes go with their cell's others.
+    size_t row =
+        findBest(number, [&](size_t other) {
+          return !isAligned || kernels[other].first || other == plainRow;
+        }).value_or(fallback);
+    if (!isAligned)
+      plainRow = row;
+    if (kernels[row].first == isAligned)
+      boxes[row].push_back(cells[column.cell].box);
+  }
+
+  Config config = kernels[fallback].second;
+  for (size_t row : seq(kernels.size())) {
+    if (row == fallback || boxes[row].empty())
+      continue;
+    Variant variant{mergeBoxes(std::move(boxes[row])),
+                    kernels[row].first ? multiple : 1, kernels[row].second};
+    erase(variant.when, SizeBox(plain.loops.size()));
+    config.variants.push_back(std::move(variant));
+  }
+  // The aligned ones must be tried first.
+  llvm::sort(config.variants, [](const Variant &a, const Variant &b) {
+    return std::tie(b.multiple, a.when) < std::tie(a.multiple, b.when);
+  });
+  return config;
+}
+
+std::optional<Config>
+tilecast::chooseVariants(const Problem &problem, const SizeBox &expected,
+                         SampleSearch search, const TimeModel &model,
+                         const SelectionOptions &options) {
+  VariantChooser chooser(problem,
+                         getSamples(problem, expected, options.buckets), model);
+  std::vector<Kernel> candidates = chooser.findCandidates(search);
+  std::vector<std::vector<double>> costs;
+  for (const Kernel &candidate : candidates)
+    costs.push_back(chooser.computeCosts(candidate));
+
+  std::vector<Kernel> kernels;
+  std::vector<std::vector<double>> chosenCosts;
+  for (size_t row :
+       findCover(costs, options.maxVariants,
+                 leastGain * static_cast<double>(chooser.getNumColumns()))) {
+    kernels.push_back(candidates[row]);
+    chosenCosts.push_back(costs[row]);
+  }
+  return chooser.assemble(kernels, chosenCosts);
+}
+
+Expected<Ranking> tilecast::rankAtTypicalSizes(const Problem &problem,
+                                               const Config &config,
+                                               const TimeModel &model,
+                                               const RankingOptions &options) {
+  Variant variant = findTypicalVariant(problem, config);
+  Problem aligned = assumeAlignment(problem, variant.multiple);
+  Expected<Ranking> ranking =
+      rankConfigs(aligned, *createGenerator(aligned, model.getTarget()),
+                  variant.config, model, options);
+  if (ranking)
+    ranking->best.front().config = config;
+  return ranking;
+}
