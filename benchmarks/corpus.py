@@ -150,6 +150,8 @@ def check_file(tools: Tools, folder: Path, path: Path) -> Json:
             shutil.copy(tools.build / "bin" / "tilecast-run", folder)
     except (ToolError, ValueError) as error:
         report["error"] = str(error)
+    statuses = [function["cpu"]["status"] for function in report["functions"]]
+    print(path.name, *statuses, report.get("error", ""), file=sys.stderr, flush=True)
     return report
 
 

@@ -72,10 +72,17 @@ bool Memory::beginPhase() {
 }
 
 void Memory::endLaunch() {
+  // Old traces do no harm, and to clear them costs a small launch on a large
+  // buffer much more than to run it.
+  constexpr uint64_t maxKeptCells = 1 << 24, maxKeptStamps = 1 << 24;
+  launchStamp = nextStamp;
+  if (numCells <= maxKeptCells && nextStamp <= maxKeptStamps)
+    return;
   for (unsigned id : trackedIds)
     decltype(Buffer::cells)().swap(buffers[id].cells);
   trackedIds.clear();
-  nextStamp = 2;
+  numCells = 0;
+  launchStamp = nextStamp = 2;
 }
 
 /// Gives `buffer` cells of `1 << shift` bytes, with the traces that it had.
@@ -93,14 +100,17 @@ std::optional<Hazard> Memory::track(Buffer &buffer, uint64_t offset,
                                     AccessKind kind, uint32_t access) {
   if (buffer.cells.empty())
     trackedIds.push_back(&buffer - buffers.data());
-  if (buffer.cells.empty() || shift < buffer.cellShift)
+  if (buffer.cells.empty() || shift < buffer.cellShift) {
     splitCells(buffer, shift);
+    numCells += buffer.cells.size();
+  }
 
   // Each block has shared memory of its own, so other blocks left no trace.
   bool isShared = buffer.space == Space::Shared;
   auto races = [&](uint32_t other) {
-    return other >= phaseStamp ? other != stamp
-                               : !isShared && other && other < blockStamp;
+    return other >= phaseStamp
+               ? other != stamp
+               : !isShared && other >= launchStamp && other < blockStamp;
   };
 
   auto *cell = &buffer.cells[offset >> buffer.cellShift];

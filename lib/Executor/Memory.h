@@ -10,7 +10,8 @@
 // phase, higher than all before it, so that a stamp alone tells how an earlier
 // access relates to the running thread:
 //
-//   0 | other blocks: racing | earlier phases: ordered | this phase: racing
+//   earlier launches | other blocks | earlier phases | this phase
+//   ordered          | racing       | ordered        | racing
 //
 // Whether two accesses race so does not depend on the order in which threads
 // happen to run here.
@@ -50,7 +51,7 @@ struct Buffer {
   /// What the IR guarantees of the first byte's address.
   uint64_t alignment = 1;
   /// For each cell of `1 << cellShift` bytes, a trace of each `AccessKind`.
-  /// Cells are as wide as the narrowest access in this launch.
+  /// Cells are as wide as the narrowest access so far.
   std::vector<std::array<Trace, 3>> cells;
   unsigned cellShift = 0;
   std::shared_ptr<std::vector<char>> storage;
@@ -99,10 +100,13 @@ private:
   std::vector<Buffer> buffers{1};
   std::vector<unsigned> unusedIds;
   std::vector<unsigned> trackedIds;
+  uint64_t numCells = 0;
   uint64_t freeBytes;
 
   uint32_t stamp = 0;
-  /// The first stamps of the running block and phase, and the next free one.
+  /// The first stamps of the running launch, block and phase, and the next free
+  /// one.
+  uint32_t launchStamp = 2;
   uint32_t blockStamp = 0;
   uint32_t phaseStamp = 0;
   uint64_t nextStamp = 2;
