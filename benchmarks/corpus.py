@@ -31,7 +31,7 @@ LOOP = r"(?:%.* = )?(?:affine\.for|affine\.parallel|scf\.parallel|scf\.forall) "
 MAX_STEPS = 300_000_000
 # The values of the integer arguments, in turn, and the dynamic sizes. A function gets the first
 # choice with which it launches a kernel, and its original is defined.
-CHOICES = [([37], 37), ([5], 37), ([1, 2, 30, 35, 2, 3], 37), ([37], 1024)]
+CHOICES = [([37], 37), ([5], 37), ([1, 2, 30, 35, 2, 3], 37), ([37], 1024), ([0], 4096)]
 # Of |x - r| / (|r| + rms) on the GPU, by the width of the narrowest float in the file.
 TOLERANCES = {16: 4e-2, 32: 1e-4, 64: 1e-10}
 
@@ -109,7 +109,7 @@ def assemble(tools: Tools, text: str, stem: Path) -> str | None:
 
 def check_file(tools: Tools, folder: Path, path: Path) -> Json:
     report: Json = {"file": path.name, "bytes": path.stat().st_size, "functions": []}
-    report |= {"ops": 0, "selected_ops": 0, "decisions": []}
+    report |= {"ops": 0, "selected_ops": 0, "host_loops": 0, "decisions": []}
     try:
         # Private functions are run too.
         text = re.sub(r"func\.func private (.*\{)\n", r"func.func \1\n", tools.opt(path.read_text()))
@@ -128,9 +128,14 @@ def check_file(tools: Tools, folder: Path, path: Path) -> Json:
 
         nests = [d for d in decisions if not d["op"].startswith("linalg.")]
         parallelized = find_regions(tools.opt(text, "--affine-parallelize"), LOOP)
-        for nest, loops in zip(nests, parallelized, strict=True):
+        # Loops around linalg ops stay on the host, and are not reported.
+        plain = [loops for loops in parallelized if not LINALG_OP.search(loops)]
+        report["host_loops"] = len(parallelized) - len(plain)
+        for nest, loops in zip(nests, plain, strict=True):
             nest["parallel"] = bool(re.search(r"(affine|scf)\.parallel|scf\.forall", loops))
 
+        # Neither the executor nor `run` makes unranked arguments.
+        text = re.sub(r"memref<\*x", "memref<?x", text) if "_cast %arg" in text else text
         names = dict.fromkeys(d["function"] for d in decisions if d["status"] == "selected")
         for name in names:
             exposed = expose_buffers(text, name)
@@ -222,6 +227,7 @@ def summarize(reports: list[Json], is_final: bool) -> int:
             f"nests {title} a parallel loop after affine-parallelize: "
             f"{nests.count('selected')} of {len(nests)} selected"
         )
+    print(f"nests around linalg ops, which stay on the host: {sum(r['host_loops'] for r in reports)}")
     print("\ndeclined:")
     declines = collections.Counter(
         f"{file}: {d['op']}{' (parallel)' if d.get('parallel') else ''}: {d['reason']}"

@@ -86,6 +86,32 @@ struct RejectNestedLaunchesPass
   }
 };
 
+struct LegalizeKernelNamesPass
+    : PassWrapper<LegalizeKernelNamesPass, OperationPass<ModuleOp>> {
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(LegalizeKernelNamesPass)
+
+  void runOnOperation() override {
+    for (auto module : getOperation().getOps<gpu::GPUModuleOp>()) {
+      for (auto kernel : module.getOps<gpu::GPUFuncOp>()) {
+        std::string name = kernel.getName().str();
+        for (char &c : name)
+          c = llvm::isAlnum(c) || c == '$' ? c : '_';
+        if (llvm::isDigit(name[0]))
+          name.insert(0, "_");
+        if (name == kernel.getName())
+          continue;
+        while (module.lookupSymbol(name))
+          name += '_';
+        auto legal = StringAttr::get(&getContext(), name);
+        if (failed(SymbolTable::replaceAllSymbolUses(kernel, legal,
+                                                     getOperation())))
+          return signalPassFailure();
+        kernel.setName(legal);
+      }
+    }
+  }
+};
+
 struct AddAsyncTokensPass : PassWrapper<AddAsyncTokensPass, OperationPass<>> {
   MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(AddAsyncTokensPass)
 
@@ -178,6 +204,10 @@ std::unique_ptr<Pass> tilecast::createNumberGlobalSpacePass() {
 
 std::unique_ptr<Pass> tilecast::createRejectNestedLaunchesPass() {
   return std::make_unique<RejectNestedLaunchesPass>();
+}
+
+std::unique_ptr<Pass> tilecast::createLegalizeKernelNamesPass() {
+  return std::make_unique<LegalizeKernelNamesPass>();
 }
 
 std::unique_ptr<Pass> tilecast::createAddAsyncTokensPass() {

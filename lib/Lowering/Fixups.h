@@ -28,6 +28,9 @@ void expandSoftmax(mlir::linalg::SoftmaxOp op, bool inF64);
 /// Fails on a launch inside a launch, on which outlining crashes.
 std::unique_ptr<mlir::Pass> createRejectNestedLaunchesPass();
 
+/// Renames the kernels whose names PTX cannot spell, such as `jit.13_kernel`.
+std::unique_ptr<mlir::Pass> createLegalizeKernelNamesPass();
+
 /// Puts each synchronous GPU memory op between two `gpu.wait`, since only the
 /// asynchronous forms lower.
 std::unique_ptr<mlir::Pass> createAddAsyncTokensPass();

@@ -90,6 +90,7 @@ void tilecast::buildOutliningPipeline(OpPassManager &pm) {
   pm.addPass(createRejectNestedLaunchesPass());
   pm.addPass(createGpuLaunchSinkIndexComputationsPass());
   pm.addPass(createGpuKernelOutliningPass());
+  pm.addPass(createLegalizeKernelNamesPass());
 }
 
 static void protectTensorArguments(func::FuncOp function) {

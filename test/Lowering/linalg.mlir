@@ -90,3 +90,13 @@ func.func @pad(%x: tensor<1024x1024xf32>) -> tensor<1026x1024xf32> {
 func.func @identity(%x: tensor<?xf32>) -> tensor<?xf32> {
   return %x : tensor<?xf32>
 }
+
+// -----
+
+// CHECK-LABEL: llvm.func @"3d.jit-13"
+// CHECK: gpu.launch_func {{.*}}::@_3d_jit_13_kernel
+// CHECK: gpu.binary {{.*}} .entry _3d_jit_13_kernel(
+func.func @"3d.jit-13"(%x: f32, %y: memref<8xf32>) {
+  linalg.fill ins(%x : f32) outs(%y : memref<8xf32>)
+  return
+}
