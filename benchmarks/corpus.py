@@ -43,11 +43,11 @@ def find_regions(text: str, head: str) -> list[str]:
 
 
 def expose_buffers(text: str, function: str) -> str:
-    """Makes arguments of the static buffers of a function that nothing calls and that returns
-    nothing, so that what it writes to them is compared."""
+    """Makes arguments of the static buffers of a function that nothing calls, so that they
+    start with data, and what it writes to them is compared."""
     (old,) = find_regions(text, rf"func\.func @{re.escape(function)}\(")
     head, _, body = old.partition("\n")
-    if " -> " in head or f"call @{function}(" in text:
+    if "tensor<" in old or f"call @{function}(" in text:
         return text
     buffers: list[str] = []
     pattern = re.compile(r"^ *(%\w+) = memref\.alloca?\(\).* : (memref<.*>)\n", re.M)
@@ -61,7 +61,7 @@ def expose_buffers(text: str, function: str) -> str:
         scope = re.sub(rf" *memref\.dealloc {found[1]} .*\n", "", rest[:end])
         body = body[: found.start()] + re.sub(rf"{found[1]}\b", name, scope) + rest[end:]
     added = ("" if "()" in head or not buffers else ", ") + ", ".join(buffers)
-    head = re.sub(r"\)( attributes .*| \{)$", rf"{added})\1", head)
+    head = re.sub(r"\)( -> .*| attributes .*| \{)$", rf"{added})\1", head)
     return text.replace(old, f"{head}\n{body}")
 
 
@@ -140,7 +140,10 @@ def check_file(tools: Tools, folder: Path, path: Path) -> Json:
         for name in names:
             exposed = expose_buffers(text, name)
             cpu = execute(tools, text, name)
-            if exposed != text and cpu["status"] == "passed":
+            if exposed != text and cpu["status"] == "undefined":
+                # It may accumulate onto a buffer that it never initializes.
+                text, cpu = exposed, execute(tools, exposed, name)
+            elif exposed != text and cpu["status"] == "passed":
                 again = execute(tools, exposed, name)
                 cpu = cpu if again["status"] == "skipped" else again | {"values": cpu["values"]}
             signature = get_signature(text, name)
@@ -167,31 +170,37 @@ def compare_on_gpu(stem: Path, function: Json, tolerance: float) -> Json:
     kinds, results = ([Type.parse(text) for text in part] for part in function["signature"])
     if any(result.shape is None for result in results):
         raise ToolError("cannot take a scalar result")
-    random = numpy.random.default_rng(0)
     inputs = function["cpu"]
-    arguments = []
-    for kind, value in zip(kinds, inputs["values"], strict=True):
+
+    def make_argument(position: int) -> tuple[Type, Any]:
+        kind, value = kinds[position], inputs["values"][position]
         shape = [inputs["size"] if size < 0 else size for size in kind.shape or []]
         shape += [kind.lanes] if kind.lanes else []
         if value == "_":
+            random = numpy.random.default_rng(position)
             value = draw(kind.element, shape, random, inputs.get("positive_inputs", False))
-        arguments.append((kind, value))
+        return kind, value
 
-    def run_on(side: str) -> list[Any]:
-        program = Call(Path(f"{stem}.{side}.so"), function["name"], arguments, results)
-        program.run()
-        return [program.read_argument(i) for i in memrefs] + program.read_results()
+    def compare(i: int) -> float:
+        return compute_error(kinds[i].element, gpu.read_argument(i), cpu.read_argument(i))
 
     memrefs = [i for i, kind in enumerate(kinds) if kind.shape is not None and not kind.is_tensor]
     with concurrent.futures.ThreadPoolExecutor() as pool:
-        actual, expected = pool.map(run_on, ("gpu", "cpu"))
-    elements = [kind.element for kind in [kinds[i] for i in memrefs] + results]
-    error = max(map(compute_error, elements, actual, expected), default=0)
+        arguments = list(pool.map(make_argument, range(len(kinds))))
+        gpu, cpu = (
+            Call(Path(f"{stem}.{side}.so"), function["name"], arguments, results)
+            for side in ("gpu", "cpu")
+        )
+        list(pool.map(Call.run, (gpu, cpu)))
+        errors = list(pool.map(compare, memrefs))
+    elements = [kind.element for kind in results]
+    errors += map(compute_error, elements, gpu.read_results(), cpu.read_results())
+    error = max(errors, default=0)
     status = "passed" if error <= tolerance else "mismatch"
-    return {"status": status if elements else "ran", "reason": f"the error is {error:.1e}"}
+    return {"status": status if errors else "ran", "reason": f"the error is {error:.1e}"}
 
 
-def run_function(folder: Path, report: Json, function: Json) -> None:
+def run_function(folder: Path, seconds: int, report: Json, function: Json) -> None:
     """Runs in another process, because the runtime ends one on an error."""
     stem = folder / Path(report["file"]).stem
     bundle = Path(f"{stem}.bundle")
@@ -205,7 +214,7 @@ def run_function(folder: Path, report: Json, function: Json) -> None:
             result = {"status": "unsupported", "reason": report["no_library"]}
         else:
             job = json.dumps([str(stem), function, report["tolerance"]])
-            result = json.loads(call([sys.executable, __file__, "compare"], job))
+            result = json.loads(call(["timeout", str(seconds), sys.executable, __file__, "compare"], job))
     except (ToolError, ValueError) as error:
         result = {"status": "failed", "reason": str(error)}
     function["gpu"] = result
@@ -266,6 +275,7 @@ def main() -> int:
     checker.add_argument("-o", dest="folder", type=Path, required=True)
     Tools.add_arguments(checker)
     runner.add_argument("folder", type=Path)
+    runner.add_argument("--timeout", type=int, default=300, help="seconds for each function")
     commands.add_parser("compare", help="one function of `run`, from standard input")
     args = parser.parse_args()
 
@@ -290,7 +300,7 @@ def main() -> int:
             reports = json.loads(manifest.read_text())
             jobs = [(report, f) for report in reports for f in report["functions"]]
             jobs.sort(key=lambda job: job[1]["cpu"]["status"] != "too_large")
-            list(pool.map(lambda job: run_function(args.folder.resolve(), *job), jobs))
+            list(pool.map(lambda job: run_function(args.folder.resolve(), args.timeout, *job), jobs))
     return summarize(reports, is_final=args.command == "run")
 
 

@@ -68,7 +68,7 @@ def view(address: int, dtype: Any, shape: list[int]) -> Array:
 
 
 class Call:
-    """A function with its own copy of some arguments, which can be called many times."""
+    """A function and its arguments. The GPU gets a copy of them; the CPU works in place."""
 
     def __init__(
         self,
@@ -101,9 +101,8 @@ class Call:
         if kind.shape is None:
             return numpy.ctypeslib.as_ctypes_type(DTYPES[kind.element])(value)
         if not self.on_gpu:
-            own = value.copy()
-            address = own.ctypes.data
-            self.buffers[position] = own, None
+            address = value.ctypes.data
+            self.buffers[position] = value, None
         else:
             managed = value.nbytes <= MAX_MANAGED_BYTES
             address = self.runtime.mgpuMemAlloc(ctypes.c_uint64(value.nbytes), None, managed) or 0

@@ -121,12 +121,18 @@ def run(folder: Path, seed: int) -> int:
     gpu, cpu = (
         Call(folder / f"resnet.{side}.so", "predict", arguments, results) for side in ("gpu", "cpu")
     )
-    first_ms, cpu_ms = measure(gpu), measure(cpu)
+    first_ms = measure(gpu)
     first = [array.copy() for array in gpu.read_results()]
     times = []
     for _ in range(50):
         gpu.free_results()
         times.append(measure(gpu))
+    print(
+        f"GPU: {statistics.median(times):.2f} ms an inference (the median of {len(times)}), "
+        f"{first_ms:.0f} ms for the first",
+        flush=True,
+    )
+    print(f"CPU, untiled on one core: {measure(cpu):.0f} ms")
 
     wrong = 0
     print(f"{'output':<15}{'rms':>8}{'largest':>9}{'nonzero':>9}{'error':>9}")
@@ -142,10 +148,6 @@ def run(folder: Path, seed: int) -> int:
             f"{name:<15}{rms:8.3g}{abs(expected).max():9.3g}{(expected != 0).mean():9.0%}"
             f"{error:9.1e}{'' if right else '  WRONG'}{'' if repeats else '  DOES NOT REPEAT'}"
         )
-    print(
-        f"GPU: {statistics.median(times):.2f} ms an inference (the median of {len(times)}), "
-        f"{first_ms:.0f} ms for the first; untiled on one CPU core: {cpu_ms:.0f} ms"
-    )
     return int(wrong > 0)
 
 
