@@ -112,7 +112,9 @@ def check_file(tools: Tools, folder: Path, path: Path) -> Json:
     report |= {"ops": 0, "selected_ops": 0, "host_loops": 0, "decisions": []}
     try:
         # Private functions are run too.
-        text = re.sub(r"func\.func private (.*\{)\n", r"func.func \1\n", tools.opt(path.read_text()))
+        text = re.sub(
+            r"func\.func private (.*\{)\n", r"func.func \1\n", tools.opt(path.read_text())
+        )
         report["ops"] = len(LINALG_OP.findall(text))
         lines = tools.tilecast("select", text, "--format=json").splitlines()
         decisions = [
@@ -165,6 +167,7 @@ def check_file(tools: Tools, folder: Path, path: Path) -> Json:
 
 def compare_on_gpu(stem: Path, function: Json, tolerance: float) -> Json:
     import numpy
+
     from program_calls import Call, compute_error, draw
 
     kinds, results = ([Type.parse(text) for text in part] for part in function["signature"])
@@ -214,7 +217,9 @@ def run_function(folder: Path, seconds: int, report: Json, function: Json) -> No
             result = {"status": "unsupported", "reason": report["no_library"]}
         else:
             job = json.dumps([str(stem), function, report["tolerance"]])
-            result = json.loads(call(["timeout", str(seconds), sys.executable, __file__, "compare"], job))
+            result = json.loads(
+                call(["timeout", str(seconds), sys.executable, __file__, "compare"], job)
+            )
     except (ToolError, ValueError) as error:
         result = {"status": "failed", "reason": str(error)}
     function["gpu"] = result
@@ -236,7 +241,9 @@ def summarize(reports: list[Json], is_final: bool) -> int:
             f"nests {title} a parallel loop after affine-parallelize: "
             f"{nests.count('selected')} of {len(nests)} selected"
         )
-    print(f"nests around linalg ops, which stay on the host: {sum(r['host_loops'] for r in reports)}")
+    print(
+        f"nests around linalg ops, which stay on the host: {sum(r['host_loops'] for r in reports)}"
+    )
     print("\ndeclined:")
     declines = collections.Counter(
         f"{file}: {d['op']}{' (parallel)' if d.get('parallel') else ''}: {d['reason']}"
@@ -255,7 +262,9 @@ def summarize(reports: list[Json], is_final: bool) -> int:
             outcomes[", ".join(f"{side}: {run['status']}" for side, run in runs.items())] += 1
             excused = {"passed", "ran", "too_large", "unsupported"}
             if statuses - excused or (is_final and "passed" not in statuses):
-                reasons = "; ".join(f"{run['status']}, {run.get('reason')}" for run in runs.values())
+                reasons = "; ".join(
+                    f"{run['status']}, {run.get('reason')}" for run in runs.values()
+                )
                 failures.append(f"{report['file']}: @{function['name']}: {reasons}")
     print("\nfunctions with a selected op:")
     for outcome, count in outcomes.most_common():
@@ -300,7 +309,9 @@ def main() -> int:
             reports = json.loads(manifest.read_text())
             jobs = [(report, f) for report in reports for f in report["functions"]]
             jobs.sort(key=lambda job: job[1]["cpu"]["status"] != "too_large")
-            list(pool.map(lambda job: run_function(args.folder.resolve(), args.timeout, *job), jobs))
+            list(
+                pool.map(lambda job: run_function(args.folder.resolve(), args.timeout, *job), jobs)
+            )
     return summarize(reports, is_final=args.command == "run")
 
 

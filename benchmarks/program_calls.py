@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy
+
 from programs import RUNTIME, Type
 
 Array = Any

@@ -37,7 +37,7 @@ def call(command: list[str | Path], text: str = "", check: bool = True) -> str:
     """Returns what `command` prints when it is given `text`."""
     done = subprocess.run(command, input=text, capture_output=True, text=True, check=False)
     if done.returncode < 0 or (check and done.returncode != 0):
-        errors = [line for line in done.stderr.splitlines() if "error" in line]
+        errors = [line for line in done.stderr.splitlines() if "error" in line.lower()]
         reason = errors[0] if errors else f"status {done.returncode}"
         raise ToolError(f"{Path(command[0]).name}: {reason[:300]}")
     return done.stdout
@@ -74,6 +74,8 @@ class Tools:
 
     def build_for_cpu(self, text: str, stem: Path) -> None:
         """Writes `stem`.cpu.so."""
+        # Stock MLIR cannot free a buffer in a memory space, and on a CPU they are all one.
+        text = re.sub(r"(memref<(?:[^<>]|<[^<>]*>)*?), \d+(?: : i\d+)?>", r"\1>", text)
         lowered = call([self.llvm / "mlir-opt", *CPU_PASSES], text)
         module = call([self.llvm / "mlir-translate", "--mlir-to-llvmir"], lowered)
         target = stem.with_name(stem.name + ".cpu.o")
@@ -84,7 +86,7 @@ class Tools:
     def link(self, target: Path) -> None:
         """Replaces an object by a library that finds the runtime beside it."""
         # MLIR's printing functions do not travel, and what they print is not compared.
-        printers = re.findall(r" U (print\w+)", call([self.llvm / "llvm-nm", target]))
+        printers = re.findall(r" U (\w*print[A-Z]\w+)", call([self.llvm / "llvm-nm", target]))
         stubs = "".join(f"void {name}(void) {{}}\n" for name in printers)
         flags = ["-shared", "-fPIC", "-s", "-Wl,-rpath,$ORIGIN,-Bsymbolic", f"-L{target.parent}"]
         inputs: list[str | Path] = [target, "-ltilecast_runtime", "-lm", "-xc", "-"]

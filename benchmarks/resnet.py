@@ -105,6 +105,7 @@ def draw(role: str, shape: list[int], random: Any) -> Any:
 
 def run(folder: Path, seed: int) -> int:
     import numpy
+
     from program_calls import Call, compute_error
 
     manifest = json.loads((folder / "resnet.json").read_text())
