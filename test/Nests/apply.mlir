@@ -79,3 +79,21 @@ func.func @two_launches(%m: memref<64x64xf32>, %d: memref<64xf32>) {
   } {tilecast.config = #tilecast.config<block = [1, 32, 2, 64]>}
   return
 }
+
+// Elements may be vectors.
+// CHECK-LABEL: func @vector_elements(
+// CHECK: gpu.launch
+// CHECK: %[[FIRST:.*]] = memref.load
+// CHECK: %[[SUM:.*]] = scf.for {{.*}} iter_args(%{{.*}} = %[[FIRST]]) -> (vector<4xf32>)
+// CHECK: memref.store %[[SUM]]
+func.func @vector_elements(%m: memref<8x64xvector<4xf32>>, %sums: memref<64xvector<4xf32>>) {
+  affine.for %j = 0 to 64 {
+    affine.for %k = 0 to 8 {
+      %u = affine.load %m[%k, %j] : memref<8x64xvector<4xf32>>
+      %v = affine.load %sums[%j] : memref<64xvector<4xf32>>
+      %s = arith.addf %u, %v : vector<4xf32>
+      affine.store %s, %sums[%j] : memref<64xvector<4xf32>>
+    }
+  } {tilecast.config = #tilecast.config<block = [64, 1]>}
+  return
+}

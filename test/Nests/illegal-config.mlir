@@ -7,7 +7,7 @@ func.func @sizes(%n: i32, %m: memref<64xf32>, %v: f32) {
   } {tilecast.config = #tilecast.config<block = [8, 8]>}
   // expected-error @below {{a loop nest takes only 'block' and 'thread'}}
   scf.forall (%i) in (64) {
-  } {tilecast.config = #tilecast.config<block = [8], vector = 4>}
+  } {tilecast.config = #tilecast.config<block = [8], stages = 2>}
   // expected-error @below {{a thread would run 128 iterations; the most is 64}}
   scf.forall (%i) in (64) {
   } {tilecast.config = #tilecast.config<block = [128], thread = [128]>}

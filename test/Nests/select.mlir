@@ -1,5 +1,5 @@
 // RUN: tilecast select %s --target=h100 --format=json | FileCheck %s
-// RUN: tilecast select %s --only='block=[1,64]' --format=json | FileCheck %s --check-prefix=PINNED
+// RUN: tilecast select %s --only='block=[1,64],vector=1,stages=0,split=1' --format=json | FileCheck %s --check-prefix=PINNED
 
 // Selecting again keeps the choice.
 // RUN: tilecast-opt %s --tilecast-select-tiles -o %t

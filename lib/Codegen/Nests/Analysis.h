@@ -10,6 +10,7 @@
 
 #include "Dependences.h"
 #include "tilecast/Cost/Launch.h"
+#include "tilecast/Search/Config.h"
 
 namespace tilecast::nests {
 
@@ -101,6 +102,10 @@ mlir::Type getKernelType(mlir::Type type);
 
 /// Why `loop` cannot be part of a kernel; nothing if it can.
 std::optional<std::string> findObstacle(mlir::Operation *loop);
+
+/// `config` without the fields that any kernel of plain accesses, with no
+/// staging and no split, meets.
+Config dropIdleFields(Config config);
 
 /// "the 'affine.for' on line 3".
 std::string describe(mlir::Operation *op);

@@ -128,6 +128,17 @@ std::vector<Config> Nest::enumerate(const Target &target) const {
   return configs;
 }
 
+Config nests::dropIdleFields(Config config) {
+  config.vector.reset();
+  if (config.stages == 0)
+    config.stages.reset();
+  if (config.split == 1)
+    config.split.reset();
+  if (config.atomics == 0)
+    config.atomics.reset();
+  return config;
+}
+
 static Expected<Resources> checkBand(const Band &band, const Config &config,
                                      Guesses &guesses, const Target &target) {
   Resources resources;
@@ -169,7 +180,7 @@ Expected<SmallVector<Resources, 2>> Nest::check(const Config &config,
   Config plain;
   plain.block = config.block;
   plain.thread = config.thread;
-  if (!(config == plain))
+  if (!(dropIdleFields(config) == plain))
     return makeError("a loop nest takes only 'block' and 'thread'");
   ArrayRef<std::string> fixedBecause = analysis->fixedBecause;
   if (config.block.size() != fixedBecause.size())

@@ -264,7 +264,7 @@ Expected<Resources> StockKernel::check(const Config &config,
     return error;
   Config plain;
   plain.block = config.block;
-  if (!(config == plain))
+  if (!(nests::dropIdleFields(config) == plain))
     return makeError("upstream's pipelines take only 'block'");
   if (config.block.size() != loops.size())
     return makeError("'block' has {0} sizes, but the op has {1} loops",

@@ -99,7 +99,8 @@ class NestWriter:
         return (
             f"func.func @{name}({arguments}, %n: index) {{ %three = arith.constant 3 : i32 "
             f"%s = memref.alloca() : {SCALAR} affine.store %three, %s[] : {SCALAR} "
-            f"{self.loop([], ['%three'])}{CONFIG} {use if self.rng.random() < 0.2 else ''} return }}"
+            f"{self.loop([], ['%three'])}{CONFIG} "
+            f"{use if self.rng.random() < 0.2 else ''} return }}"
         )
 
 
