@@ -332,7 +332,7 @@ void ProgramWriter::share(Buffer *buffer) {
 
 Buffer *ProgramWriter::findShared(const Shape &shape, ElementType type) {
   auto found = filter_to_vector(shared, [&](const Buffer *buffer) {
-    return buffer->type == type && getSizes(buffer->shape) == getSizes(shape);
+    return buffer->type == type && buffer->shape == shape;
   });
   return found.empty() ? nullptr : random.pickFrom(found);
 }

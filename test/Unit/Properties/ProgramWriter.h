@@ -40,6 +40,10 @@ struct Dim {
   int64_t size = 1;
   /// Whether the type hides it.
   bool isDynamic = false;
+
+  bool operator==(const Dim &other) const {
+    return size == other.size && isDynamic == other.isDynamic;
+  }
 };
 using Shape = llvm::SmallVector<Dim, 4>;
 
@@ -139,7 +143,7 @@ public:
 
   /// Lets later ops use `buffer`, and the function return it.
   void share(Buffer *buffer);
-  /// One that was shared and has these sizes, or null.
+  /// One that was shared and has this shape, or null.
   Buffer *findShared(const Shape &shape, ElementType type);
   /// Host code that reads, writes or frees one that was shared.
   void disturb(Buffer *current);

@@ -30,6 +30,9 @@ Scalar ProgramGenerator::readMore(Generic &generic, ElementType type) {
           getNumElements(getShape(generic.loops, used)) > maxElements))
     used.erase(used.begin() + random.between(0, used.size() - 1));
   Shape shape = getShape(generic.loops, used);
+  // One operand may know a size that another does not.
+  for (Dim &dim : shape)
+    dim.isDynamic ^= hasDynamicSizes && random.oneIn(4);
   if (used.empty() || !random.oneIn(5) ||
       any_of(generic.loops, [](Dim dim) { return dim.isDynamic || !dim.size; }))
     return generic.read(getInput(shape, type), used);
