@@ -3,7 +3,9 @@ add_tilecast_library(Search
   Config.cpp
   Constraints.cpp
   Cover.cpp
+  GuidedSearch.cpp
   Limits.cpp
   Pattern.cpp
   PatternParser.cpp
+  TuningLog.cpp
   USES Support Target)

@@ -1,1 +1,2 @@
-add_tilecast_unittest(Search BucketsTest.cpp ConfigTest.cpp ConstraintsTest.cpp USES Search)
+add_tilecast_unittest(Search BucketsTest.cpp ConfigTest.cpp ConstraintsTest.cpp
+  GuidedSearchTest.cpp TuningLogTest.cpp USES Search)

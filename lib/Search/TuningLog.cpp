@@ -1,0 +1,305 @@
+//===- TuningLog.cpp - Measured times of configurations -------------------===//
+//
+// Part of Tilecast, under the Apache License v2.0 with LLVM Exceptions.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "tilecast/Search/TuningLog.h"
+
+#include "tilecast/Support/Error.h"
+#include "tilecast/Support/Files.h"
+#include "llvm/ADT/ScopeExit.h"
+#include "llvm/Support/Errno.h"
+#include "llvm/Support/InterleavedRange.h"
+#include "llvm/Support/MemoryBuffer.h"
+
+#include <cmath>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+using namespace llvm;
+using namespace tilecast;
+
+static constexpr StringLiteral versionKey = "tilecast_tuning";
+
+static std::string joinAllButSizes(const TuningKey &key) {
+  return key.target + '/' + key.generator + '/' + key.form;
+}
+
+static Tile getBuckets(const TuningKey &key, const Buckets &buckets) {
+  Tile rounded = key.sizes;
+  for (int64_t &size : rounded)
+    size = buckets.getBucket(size);
+  return rounded;
+}
+
+std::string TuningKey::str(const Buckets &buckets) const {
+  return joinAllButSizes(*this) + '/' +
+         interleaved(getBuckets(*this, buckets), "x").str();
+}
+
+bool TuningKey::operator==(const TuningKey &other) const {
+  return std::tie(target, generator, form, sizes) ==
+         std::tie(other.target, other.generator, other.form, other.sizes);
+}
+
+bool TuningEntry::operator==(const TuningEntry &other) const {
+  return std::tie(key, config, status, device, timeUs) ==
+         std::tie(other.key, other.config, other.status, other.device,
+                  other.timeUs);
+}
+
+//===----------------------------------------------------------------------===//
+// Entries
+//===----------------------------------------------------------------------===//
+
+json::Object tilecast::toJson(const TuningEntry &entry) {
+  json::Object object{{versionKey, TuningEntry::version},
+                      {"sizes", json::Array(entry.key.sizes)},
+                      {"config", toJson(entry.config)}};
+  auto add = [&](StringRef name, const std::string &text) {
+    if (!text.empty())
+      object[name] = json::isUTF8(text) ? text : json::fixUTF8(text);
+  };
+  add("target", entry.key.target);
+  add("generator", entry.key.generator);
+  add("form", entry.key.form);
+  add("source", entry.source);
+  add("status", entry.status);
+  add("reason", entry.reason);
+  add("device", entry.device);
+  if (entry.timeUs)
+    object["time_us"] = *entry.timeUs;
+  return object;
+}
+
+/// Reads a list of positive integers.
+static bool readSizes(const json::Value *value, Tile &sizes) {
+  const json::Array *array = value ? value->getAsArray() : nullptr;
+  if (!array)
+    return false;
+  for (const json::Value &size : *array)
+    sizes.push_back(size.getAsInteger().value_or(0));
+  return !sizes.empty() && *min_element(sizes) > 0;
+}
+
+/// A field that is not known would make it another kernel, so it is an error.
+Expected<Config> tilecast::parseTunedConfig(const json::Object *object) {
+  Config config;
+  if (!object || object->getInteger("version") != Config::version)
+    return makeError("'config' is not a configuration of version {0}",
+                     Config::version);
+  size_t numRead = 1;
+  StringRef culprit;
+  auto readTile = [&](StringRef name, Tile &tile) {
+    const json::Value *value = object->get(name);
+    numRead += value != nullptr;
+    if (value && !readSizes(value, tile))
+      culprit = name;
+  };
+  auto readNumber = [&](StringRef name, std::optional<int64_t> &number) {
+    number = object->getInteger(name);
+    numRead += number && name != "group";
+  };
+  Config::forEachField(config, makeVisitor(readTile, readNumber));
+  if (!culprit.empty())
+    return makeError("'{0}' is not a list of positive integers", culprit);
+  if (numRead != object->size())
+    return makeError("'config' has a field that is unknown, or no integer");
+  if (Error error = verify(config))
+    return error;
+  return config;
+}
+
+Expected<TuningEntry> tilecast::parseTuningEntry(StringRef line) {
+  if (!json::isUTF8(line))
+    return makeError("it is not UTF-8");
+  std::optional<json::Value> value = expectedToOptional(parseJson(line));
+  const json::Object *object = value ? value->getAsObject() : nullptr;
+  if (!object)
+    return makeError("it is cut off, or is no JSON object");
+  std::optional<int64_t> version = object->getInteger(versionKey);
+  if (!version)
+    return makeError("it has no '{0}' version", versionKey);
+  if (version != TuningEntry::version)
+    return makeError("its version is {0}, not {1}", *version,
+                     TuningEntry::version);
+
+  for (StringRef name : {"target", "generator", "form", "status"})
+    if (object->getString(name).value_or("").empty())
+      return makeError("it has no '{0}'", name);
+  auto get = [&](StringRef name) {
+    return object->getString(name).value_or("").str();
+  };
+  TuningEntry entry{{get("target"), get("generator"), get("form")},
+                    Config(),
+                    get("source"),
+                    get("status"),
+                    get("reason"),
+                    get("device")};
+  if (!readSizes(object->get("sizes"), entry.key.sizes))
+    return makeError("'sizes' is not a list of positive integers");
+  if (Error error =
+          parseTunedConfig(object->getObject("config")).moveInto(entry.config))
+    return error;
+  if (entry.status == "ok") {
+    entry.timeUs = object->getNumber("time_us").value_or(0);
+    if (!(*entry.timeUs > 0) || !std::isfinite(*entry.timeUs))
+      return makeError("'time_us' is not a positive number");
+  }
+  return entry;
+}
+
+//===----------------------------------------------------------------------===//
+// Reading
+//===----------------------------------------------------------------------===//
+
+/// Finds the whole entries in a damaged line. There are some if one log was cut
+/// off, and another was joined to it.
+static std::vector<TuningEntry> salvage(StringRef line) {
+  // Quotes in strings are escaped, so few other places look like a start.
+  constexpr size_t maxStarts = 32;
+  SmallVector<size_t> starts;
+  for (size_t at = line.find("{\"");
+       at != StringRef::npos && starts.size() < maxStarts;
+       at = line.find("{\"", at + 1))
+    starts.push_back(at);
+  starts.push_back(line.size());
+
+  std::vector<TuningEntry> entries;
+  for (auto [index, start] : enumerate(starts))
+    for (size_t end : drop_begin(starts, index + 1)) {
+      StringRef text = line.slice(start, end);
+      text = text.take_front(text.rfind('}') + 1);
+      if (auto entry = expectedToOptional(parseTuningEntry(text))) {
+        entries.push_back(std::move(*entry));
+        break;
+      }
+    }
+  return entries;
+}
+
+void TuningLog::parse(StringRef text, StringRef name, Warn warn) {
+  // A file that is no log at all would bury everything else.
+  constexpr size_t maxWarnings = 20;
+  size_t numDamaged = 0;
+  for (size_t number = 1; !text.empty(); ++number) {
+    StringRef line;
+    std::tie(line, text) = text.split('\n');
+    line.consume_front("\xEF\xBB\xBF");
+    if (line.trim().empty())
+      continue;
+    Expected<TuningEntry> entry = parseTuningEntry(line);
+    if (entry) {
+      add(std::move(*entry));
+      continue;
+    }
+    std::string reason = toString(entry.takeError());
+    std::vector<TuningEntry> whole = salvage(line);
+    if (++numDamaged <= maxWarnings)
+      warn(formatv("{0}:{1}: skipped a line of the tuning log{2}: {3}", name,
+                   number, whole.empty() ? "" : ", but for its whole entries",
+                   reason));
+    for (TuningEntry &found : whole)
+      add(std::move(found));
+  }
+  if (numDamaged > maxWarnings)
+    warn(formatv("{0}: skipped {1} more lines of the tuning log", name,
+                 numDamaged - maxWarnings));
+}
+
+Error TuningLog::read(StringRef path, Warn warn) {
+  // Others may be writing it, and its first bytes may be damage like any other.
+  auto buffer = MemoryBuffer::getFileAsStream(path);
+  if (!buffer)
+    return makeError("cannot read the tuning log '{0}': {1}", path,
+                     buffer.getError().message());
+  parse((*buffer)->getBuffer(), path, warn);
+  return Error::success();
+}
+
+void TuningLog::add(TuningEntry entry) {
+  byForm[joinAllButSizes(entry.key)].push_back(entries.size());
+  entries.push_back(std::move(entry));
+}
+
+TuningLog::Entries TuningLog::lookupAnySizes(const TuningKey &key) const {
+  Entries found;
+  for (size_t index : byForm.lookup(joinAllButSizes(key)))
+    found.push_back(&entries[index]);
+  return found;
+}
+
+TuningLog::Entries TuningLog::lookup(const TuningKey &key) const {
+  Entries found = lookupAnySizes(key);
+  erase_if(found, [&](auto *entry) { return entry->key.sizes != key.sizes; });
+  return found;
+}
+
+TuningLog::Entries TuningLog::lookup(const TuningKey &key,
+                                     const Buckets &buckets) const {
+  Entries found = lookupAnySizes(key);
+  Tile wanted = getBuckets(key, buckets);
+  erase_if(found, [&](const TuningEntry *entry) {
+    return getBuckets(entry->key, buckets) != wanted;
+  });
+  auto getOrder = [&](const TuningEntry *entry) {
+    double distance = 0;
+    for (auto [own, other] : zip_equal(key.sizes, entry->key.sizes))
+      distance += std::abs(double(own - other)) / double(std::max(own, other));
+    return std::make_tuple(distance, std::cref(entry->key.sizes),
+                           entry->timeUs.value_or(HUGE_VAL),
+                           std::cref(entry->config));
+  };
+  sort(found, [&](auto *a, auto *b) { return getOrder(a) < getOrder(b); });
+  return found;
+}
+
+//===----------------------------------------------------------------------===//
+// Writing
+//===----------------------------------------------------------------------===//
+
+/// Whether a writer died, or ran out of room, in the middle of a line.
+static bool endsInMidLine(int file) {
+  struct stat status = {};
+  char last = '\n';
+  return fstat(file, &status) == 0 && status.st_size > 0 &&
+         pread(file, &last, 1, status.st_size - 1) == 1 && last != '\n';
+}
+
+Error tilecast::appendToTuningLog(StringRef path,
+                                  ArrayRef<TuningEntry> entries) {
+  auto fail = [&] {
+    return makeError("cannot write the tuning log '{0}': {1}", path,
+                     sys::StrError());
+  };
+  std::string text;
+  for (const TuningEntry &entry : entries)
+    text += formatv("{0}\n", json::Value(toJson(entry)));
+
+  constexpr mode_t mode = 0666;
+  int file =
+      open(path.str().c_str(), O_RDWR | O_APPEND | O_CREAT | O_CLOEXEC, mode);
+  if (file < 0)
+    return fail();
+  scope_exit closeFile([&] { close(file); });
+  // The lock dies with its process. Without one, an append is still atomic on
+  // a local file system.
+  sys::RetryAfterSignal(-1, flock, file, LOCK_EX);
+  if (endsInMidLine(file))
+    text.insert(0, "\n");
+  for (StringRef rest = text; !rest.empty();) {
+    ssize_t written =
+        sys::RetryAfterSignal(-1, write, file, rest.data(), rest.size());
+    if (written < 0)
+      return fail();
+    rest = rest.drop_front(written);
+  }
+  // Some file systems tell only now that they are full. A device cannot sync.
+  if (fsync(file) != 0 && errno != EINVAL)
+    return fail();
+  return Error::success();
+}
