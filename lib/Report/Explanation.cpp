@@ -77,6 +77,10 @@ static double getResourceUs(const Candidate &candidate, StringRef name) {
 
 std::string explanation::explainLoss(const Candidate &loser,
                                      const Candidate &winner) {
+  if (winner.measured && loser.measured)
+    return formatv("it was measured at {0:F2} us", loser.measured->timeUs);
+  if (winner.measured)
+    return "the tuning log has no time for it";
   if (loser.timeUs == winner.timeUs)
     return "it is as fast, and the lesser configuration wins";
   if (loser.timeUs < winner.timeUs)

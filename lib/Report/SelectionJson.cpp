@@ -39,6 +39,10 @@ static void addCandidate(const Candidate &candidate, bool explain,
   }
   result["config"] = toJson(candidate.config);
   result["time_us"] = candidate.timeUs;
+  if (const std::optional<MeasuredTime> &measured = candidate.measured)
+    result["measured"] = json::Object{{"time_us", measured->timeUs},
+                                      {"sizes", json::Array(measured->sizes)},
+                                      {"exact", measured->isExact}};
   result["launches"] = std::move(launches);
 }
 
@@ -96,6 +100,8 @@ static json::Object getResult(const Decision &decision, const TimeModel &model,
   addCandidate(ranking.best.front(), options.explain, result);
   result["config"] = toJson(decision.config);
   result["candidates"] = ranking.numLegal;
+  if (ranking.numMeasuredSamples != 0)
+    result["measured_samples"] = ranking.numMeasuredSamples;
   result["given"] = decision.isGiven;
   result["calibrated"] = model.isCalibrated();
   result["fused"] = json::Array(map_range(decision.fused, [](Operation *op) {

@@ -43,6 +43,10 @@ static void explainKernel(const Decision &decision, const Target &target) {
       << number("Occupancy", getOccupiedShare(prediction, target))
       << metric("Launches", winner.launches.size())
       << metric("Candidates", ranking.numLegal);
+  if (winner.measured)
+    remark::passed(op->getLoc(), getOptions("Measured", op))
+        << number("TimeUs", winner.measured->timeUs)
+        << metric("Exact", winner.measured->isExact);
   for (const Candidate &loser : llvm::drop_begin(ranking.best))
     remark::analysis(op->getLoc(), getOptions("RunnerUp", op))
         << metric("Config", describe(loser.config))

@@ -127,6 +127,14 @@ void tilecast::printTable(raw_ostream &os, ArrayRef<Decision> decisions,
       printCandidates(os, decision.ranking.best);
     else
       printVariants(os, decision.ranking.best.front());
+    if (size_t count = decision.ranking.numMeasuredSamples)
+      os << formatv("  the tuning log has winners for {0} of its samples\n",
+                    count);
+    if (const auto &measured = decision.ranking.best.front().measured)
+      os << formatv(
+          "  #1 is the tuning log's winner: it took {0:F2} us at {1}\n",
+          measured->timeUs,
+          measured->isExact ? "these sizes" : joinSizes(measured->sizes));
     if (options.explain)
       printExplanation(os, decision, model.getTarget());
   }

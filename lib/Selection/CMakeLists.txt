@@ -3,12 +3,14 @@ add_tilecast_library(Selection
   Fusion.cpp
   GroupRanker.cpp
   KernelRanking.cpp
+  Measured.cpp
   NestRanking.cpp
   Ranking.cpp
   Rejections.cpp
   Samples.cpp
   Screening.cpp
   Selection.cpp
+  TuningKey.cpp
   StockRanking.cpp
   Variants.cpp
   MLIR USES Analysis Codegen Model)

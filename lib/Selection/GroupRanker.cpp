@@ -7,6 +7,7 @@
 
 #include "GroupRanker.h"
 
+#include "Measured.h"
 #include "Variants.h"
 
 #include "mlir/Interfaces/FunctionInterfaces.h"
@@ -34,13 +35,17 @@ Expected<Ranking> GroupRanker::search(const Problem &problem,
   constraints.apply(configs, options.explain ? &dropped : nullptr);
   if (configs.empty() && constraints.hasPatterns())
     return makeError("the constraints leave no candidate");
+  Measurements measurements(problem, model.getTarget(), options);
+  measurements.dropWrong(configs, options.explain ? &dropped : nullptr);
   Expected<Ranking> ranking =
       rankConfigs(problem, *generator, configs, model, options);
-  if (ranking)
-    for (DroppedConfig &config : dropped)
-      ranking->rejected.push_back({std::move(config.config),
-                                   Rejection::Cause::Excluded,
-                                   std::move(config.reason)});
+  if (!ranking)
+    return ranking;
+  for (DroppedConfig &config : dropped)
+    ranking->rejected.push_back({std::move(config.config),
+                                 Rejection::Cause::Excluded,
+                                 std::move(config.reason)});
+  measurements.preferWinner(*ranking, *generator, constraints, model);
   return ranking;
 }
 
@@ -77,14 +82,19 @@ const Ranking &GroupRanker::coverSizes(const RankedGroup &ranked) {
   if (!isNew)
     return entry->second;
 
-  std::optional<Config> config = chooseVariants(
-      problem, expected,
-      [&](const Problem &sample) { return search(sample, constraints); }, model,
-      options);
+  size_t numMeasured = 0;
+  auto searchAt = [&](const Problem &sample) {
+    Expected<Ranking> ranking = search(sample, constraints);
+    numMeasured += ranking && ranking->best.front().measured;
+    return ranking;
+  };
+  std::optional<Config> config =
+      chooseVariants(problem, expected, searchAt, model, options);
   if (config)
     if (auto ranking = llvm::expectedToOptional(
             rankAtTypicalSizes(problem, *config, model, options)))
       entry->second = {std::move(ranking->best), ranked.ranking->numLegal};
+  entry->second.numMeasuredSamples = numMeasured;
   return entry->second;
 }
 

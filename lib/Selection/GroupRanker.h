@@ -20,7 +20,11 @@ struct RankedGroup {
   /// It has a candidate, and lives as long as the ranker.
   const Ranking *ranking = nullptr;
 
-  double getTimeUs() const { return ranking->best.front().timeUs; }
+  /// The model's best, so that the groups that were tuned are formed again.
+  double getTimeUs() const {
+    const Candidate &pick = ranking->best.front();
+    return pick.measured ? pick.measured->modelsPickUs : pick.timeUs;
+  }
 };
 
 /// Searches each problem's tile space once: programs repeat their shapes.

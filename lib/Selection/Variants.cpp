@@ -40,6 +40,7 @@ public:
   /// For each column, the mean logarithm of the time.
   std::vector<double> computeCosts(const Kernel &kernel) const;
   size_t getNumColumns() const { return columns.size(); }
+  bool hasWinners() const { return !winners.empty(); }
   std::optional<Config> assemble(ArrayRef<Kernel> kernels,
                                  ArrayRef<std::vector<double>> costs) const;
 
@@ -47,6 +48,8 @@ private:
   const TimeModel &model;
   const Problem &plain;
   Problem aligned;
+  /// Of the samples that have one in the tuning log.
+  DenseMap<const Problem *, Candidate> winners;
 };
 } // namespace
 
@@ -58,11 +61,25 @@ std::vector<Kernel> VariantChooser::findCandidates(SampleSearch search) {
       std::optional<Ranking> ranking = expectedToOptional(search(sample));
       if (!ranking)
         return true;
-      candidates.emplace(column.isAligned, ranking->best.front().config);
+      Candidate &pick = ranking->best.front();
+      candidates.emplace(column.isAligned, pick.config);
+      if (pick.measured)
+        winners[&sample] = std::move(pick);
     }
     return false;
   });
   return {candidates.begin(), candidates.end()};
+}
+
+/// Puts a predicted time on a scale on which the measured `winner` leads by as
+/// much as it beat the model's pick, and by enough to be worth a kernel.
+static double deferToWinner(const Candidate &winner, const Config &config,
+                            bool isEquallyAligned, double timeUs) {
+  constexpr double leastLead = 1.01;
+  MeasuredTime measured = winner.measured.value_or(MeasuredTime());
+  if (isEquallyAligned && config == winner.config)
+    return measured.modelsPickUs / std::max(measured.speedup, leastLead);
+  return std::max(timeUs, measured.modelsPickUs);
 }
 
 std::vector<double> VariantChooser::computeCosts(const Kernel &kernel) const {
@@ -86,6 +103,9 @@ std::vector<double> VariantChooser::computeCosts(const Kernel &kernel) const {
         Prediction prediction = launch.predict(sample);
         timeUs += prediction.isOk() ? prediction.timeUs : HUGE_VAL;
       }
+      if (auto found = winners.find(&sample); found != winners.end())
+        timeUs = deferToWinner(found->second, config,
+                               isAligned == column.isAligned, timeUs);
       sum += std::log(timeUs);
     }
     cost = sum / static_cast<double>(column.samples.size());
@@ -157,9 +177,10 @@ tilecast::chooseVariants(const Problem &problem, const SizeBox &expected,
 
   std::vector<Kernel> kernels;
   std::vector<std::vector<double>> chosenCosts;
-  for (size_t row :
-       findCover(costs, options.maxVariants,
-                 leastGain * static_cast<double>(chooser.getNumColumns()))) {
+  // What was measured to be faster is worth a kernel, if only in one column.
+  double weight =
+      chooser.hasWinners() ? 1 : static_cast<double>(chooser.getNumColumns());
+  for (size_t row : findCover(costs, options.maxVariants, leastGain * weight)) {
     kernels.push_back(candidates[row]);
     chosenCosts.push_back(costs[row]);
   }

@@ -44,7 +44,9 @@ struct SelectTiles : tilecast::impl::SelectTilesPassBase<SelectTiles> {
     SelectTilesPassOptions given;
     given.generator = generator;
     SelectionOptionsAccess::copy(*this, given);
-    if (llvm::Error error = parseSelectionOptions(given).moveInto(options)) {
+    auto warn = [&](const Twine &text) { emitWarning(module.getLoc(), text); };
+    if (llvm::Error error =
+            parseSelectionOptions(given, warn).moveInto(options)) {
       emitError(module.getLoc()) << toString(std::move(error));
       return signalPassFailure();
     }

@@ -25,7 +25,8 @@ static Expected<Buckets> parseBuckets(const SelectTilesPassOptions &given) {
 }
 
 Expected<SelectionOptions>
-tilecast::parseSelectionOptions(const SelectTilesPassOptions &given) {
+tilecast::parseSelectionOptions(const SelectTilesPassOptions &given,
+                                TuningLog::Warn warn) {
   if (given.maxVariants < 1 || given.maxVariants > Variant::maxCount)
     return makeError("'max-variants' is {0}, which is not from 1 to {1}",
                      given.maxVariants, Variant::maxCount);
@@ -41,5 +42,11 @@ tilecast::parseSelectionOptions(const SelectTilesPassOptions &given) {
     return error;
   if (Error error = parseBuckets(given).moveInto(options.buckets))
     return error;
+  if (!given.tuningLog.empty()) {
+    auto log = std::make_shared<TuningLog>();
+    if (Error error = log->read(given.tuningLog, warn))
+      return error;
+    options.tuningLog = std::move(log);
+  }
   return options;
 }

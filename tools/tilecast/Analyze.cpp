@@ -8,7 +8,6 @@
 #include "Options.h"
 
 #include "tilecast/Report/CostReport.h"
-#include "llvm/Support/WithColor.h"
 
 using namespace llvm;
 using namespace tilecast;
@@ -37,10 +36,6 @@ static cl::opt<CostFormat> outputFormat(
                clEnumValN(CostFormat::Zeinfo, "zeinfo",
                           "The cost section of Intel's zeinfo")),
     cl::init(CostFormat::Table), cl::sub(command), cl::cat(getCategory()));
-
-static void warn(const Twine &message) {
-  WithColor::warning(errs(), "tilecast") << message << '\n';
-}
 
 static LogicalResult analyze() {
   Session session;

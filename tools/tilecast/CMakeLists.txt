@@ -6,9 +6,11 @@ add_tilecast_tool(tilecast
   Command.cpp
   Compile.cpp
   Predict.cpp
+  Runner.cpp
   Select.cpp
   Targets.cpp
   tilecast.cpp
-  USES Calibration Executor Packaging Runtime Transforms)
+  Tune.cpp
+  USES Calibration Executor Packaging Runtime Transforms Tuning)
 set_source_files_properties(tilecast.cpp PROPERTIES
   COMPILE_DEFINITIONS TILECAST_VERSION="${PROJECT_VERSION}")

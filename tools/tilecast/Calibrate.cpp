@@ -13,9 +13,10 @@
 #include "tilecast/Codegen/Tiling.h"
 #include "tilecast/Selection/Ranking.h"
 #include "tilecast/Support/Files.h"
+#include "tilecast/Tuning/Tuning.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/InterleavedRange.h"
 #include "llvm/Support/Path.h"
-#include "llvm/Support/WithColor.h"
 
 #include <set>
 
@@ -31,9 +32,14 @@ static Command command("calibrate", "Fit time models to measured launches",
 static FormatOption outputFormat(command);
 
 static cl::list<std::string> inputs(
-    cl::Positional, cl::OneOrMore,
+    cl::Positional, cl::ZeroOrMore,
     cl::desc("<a directory, or an MLIR file and then its measurements>..."),
     cl::sub(command), cl::cat(getCategory()));
+
+static cl::list<std::string>
+    tuningLogs("tuning-log", cl::desc("Also fit the times in this tuning log"),
+               cl::value_desc("file"), cl::sub(command),
+               cl::cat(getCategory()));
 
 static cl::opt<std::string>
     targetName("target", cl::desc("The GPU that was measured"), cl::Required,
@@ -66,6 +72,7 @@ public:
       : target(target), model(cantFail(TimeModel::load("", target))) {}
 
   LogicalResult read(const InputPair &pair);
+  LogicalResult readTuningLog(StringRef path);
 
   std::vector<Sample> samples;
   /// How many measurements are of no use, by reason.
@@ -87,10 +94,6 @@ private:
   Session session;
 };
 } // namespace
-
-static void warn(const Twine &message) {
-  WithColor::warning(errs(), "tilecast") << message << '\n';
-}
 
 /// Each X.mlir in `directory` that has an X.TARGET.jsonl or an X.jsonl.
 static Error addPairsIn(StringRef directory, const Target &target,
@@ -235,6 +238,33 @@ LogicalResult Reader::read(const InputPair &pair) {
       }));
 }
 
+LogicalResult Reader::readTuningLog(StringRef path) {
+  TuningLog log;
+  if (failed(session.registerDialects()) ||
+      failed(report(log.read(path, warn))))
+    return failure();
+  for (const TuningEntry &entry : log.getEntries()) {
+    Expected<TunedKernel> kernel =
+        entry.timeUs ? readTunedKernel(entry, target, session.getContext())
+                     : makeError("they did not run or were wrong");
+    Sample sample{{}, entry.timeUs.value_or(0)};
+    std::string obstacle = kernel ? analyseFunction(kernel->group, sample)
+                                  : toString(kernel.takeError());
+    if (!obstacle.empty()) {
+      ++skipped[obstacle];
+      continue;
+    }
+    sample.kernel = kernel->group.anchor->getName().getStringRef();
+    sample.family = "tuned-" + entry.key.form;
+    sample.problem =
+        entry.key.form + '/' + interleaved(entry.key.sizes, "x").str();
+    samples.push_back(std::move(sample));
+    if (!entry.device.empty())
+      devices.insert(entry.device);
+  }
+  return success();
+}
+
 /// Quotes `text`, and keeps a spreadsheet from taking it for a formula.
 static void printCsvText(raw_ostream &os, StringRef text) {
   os << '"';
@@ -278,7 +308,8 @@ static void printScores(ArrayRef<Sample> samples,
                       "median error", "p90 error");
   auto print = [&](std::optional<StringRef> family, size_t kind) {
     Score score = computeScore(samples, [&](size_t i) -> std::optional<double> {
-      if (!times[i] || (*times[i])[kind] == 0 || (family && samples[i].family != *family))
+      if (!times[i] || (*times[i])[kind] == 0 ||
+          (family && samples[i].family != *family))
         return std::nullopt;
       return (*times[i])[kind];
     });
@@ -355,6 +386,9 @@ static LogicalResult calibrate() {
   Reader reader(*target);
   for (const InputPair &pair : *pairs)
     if (failed(reader.read(pair)))
+      return failure();
+  for (const std::string &path : tuningLogs)
+    if (failed(reader.readTuningLog(path)))
       return failure();
   for (const auto &[reason, count] : reader.skipped)
     warn(formatv("skipped {0} of the measurements: {1}", count, reason));

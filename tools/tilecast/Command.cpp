@@ -60,27 +60,36 @@ LogicalResult tool::report(Error error) {
   return failure();
 }
 
+void tool::warn(const Twine &message) {
+  WithColor::warning(errs(), "tilecast") << message << '\n';
+}
+
 Session::Session() : handler(sources, &context) {
   context.allowUnregisteredDialects(allowUnregisteredDialects);
   context.printOpOnDiagnostic(false);
 }
 
-mlir::OwningOpRef<mlir::ModuleOp> Session::load(StringRef path) {
-  if (sources.getNumBuffers() == 0) {
-    mlir::DialectRegistry registry;
-    mlir::registerAllDialects(registry);
-    mlir::registerAllExtensions(registry);
-    mlir::registerAllGPUToLLVMIRTranslations(registry);
-    registerTilecast(registry);
-    for (const std::string &file : dialectPlugins) {
-      Expected<mlir::DialectPlugin> plugin = mlir::DialectPlugin::load(file);
-      if (failed(report(plugin.takeError())))
-        return nullptr;
-      plugin->registerDialectRegistryCallbacks(registry);
-    }
-    context.appendDialectRegistry(registry);
+LogicalResult Session::registerDialects() {
+  if (std::exchange(hasDialects, true))
+    return success();
+  mlir::DialectRegistry registry;
+  mlir::registerAllDialects(registry);
+  mlir::registerAllExtensions(registry);
+  mlir::registerAllGPUToLLVMIRTranslations(registry);
+  registerTilecast(registry);
+  for (const std::string &file : dialectPlugins) {
+    Expected<mlir::DialectPlugin> plugin = mlir::DialectPlugin::load(file);
+    if (!plugin)
+      return report(plugin.takeError());
+    plugin->registerDialectRegistryCallbacks(registry);
   }
+  context.appendDialectRegistry(registry);
+  return success();
+}
 
+mlir::OwningOpRef<mlir::ModuleOp> Session::load(StringRef path) {
+  if (failed(registerDialects()))
+    return nullptr;
   Expected<std::string> text = readTextFile(path);
   if (failed(report(text.takeError())))
     return nullptr;

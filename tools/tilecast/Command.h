@@ -33,6 +33,7 @@ llvm::cl::OptionCategory &getCategory();
 
 /// Prints `error` to standard error and returns failure; success for no error.
 llvm::LogicalResult report(llvm::Error error);
+void warn(const llvm::Twine &message);
 
 /// An MLIR context set up as the command line says, which prints diagnostics
 /// with their source lines.
@@ -44,12 +45,16 @@ public:
   /// printing why it could not.
   mlir::OwningOpRef<mlir::ModuleOp> load(llvm::StringRef path);
 
+  /// `load` does this too. Fails after printing why.
+  llvm::LogicalResult registerDialects();
+
   mlir::MLIRContext &getContext() { return context; }
 
 private:
   mlir::MLIRContext context;
   llvm::SourceMgr sources;
   mlir::SourceMgrDiagnosticHandler handler;
+  bool hasDialects = false;
 };
 
 } // namespace tilecast::tool

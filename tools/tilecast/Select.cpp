@@ -43,7 +43,7 @@ static LogicalResult run() {
   SelectTilesPassOptions flags = selectionFlags.addTo({});
   flags.generator = generator;
   SelectionOptions options;
-  if (Error error = parseSelectionOptions(flags).moveInto(options))
+  if (Error error = parseSelectionOptions(flags, warn).moveInto(options))
     return report(std::move(error));
   options.explain = explain;
   if (shown.withRanking)

@@ -58,7 +58,12 @@ public:
             "bucket-max",
             llvm::cl::desc(
                 "The greatest bucket, and the greatest dynamic size to expect"),
-            llvm::cl::sub(command), llvm::cl::cat(getCategory())) {}
+            llvm::cl::sub(command), llvm::cl::cat(getCategory())),
+        tuningLog("tuning-log",
+                  llvm::cl::desc("The log of measured times, whose winners are "
+                                 "preferred and which 'tune' adds to"),
+                  llvm::cl::value_desc("file"), llvm::cl::sub(command),
+                  llvm::cl::cat(getCategory())) {}
 
   /// The `options` of a pass that selects, with what these flags say.
   template <typename Options = SelectTilesPassOptions>
@@ -72,6 +77,7 @@ public:
     options.bucketBase = bucketBase;
     options.bucketMin = bucketMin;
     options.bucketMax = bucketMax;
+    options.tuningLog = tuningLog;
     return options;
   }
 
@@ -82,6 +88,7 @@ private:
   llvm::cl::opt<unsigned> maxVariants;
   llvm::cl::opt<std::string> bucketLevel;
   llvm::cl::opt<int64_t> bucketBase, bucketMin, bucketMax;
+  llvm::cl::opt<std::string> tuningLog;
 };
 
 } // namespace tilecast::tool

@@ -13,6 +13,18 @@
 
 namespace tilecast {
 
+/// What a tuning log says of a candidate.
+struct MeasuredTime {
+  double timeUs = 0;
+  /// The extents that it was measured at, and whether they are the problem's.
+  Tile sizes;
+  bool isExact = false;
+  /// The predicted time of the candidate that the model would have picked, and
+  /// its measured time over this one's, or 1 if it has none.
+  double modelsPickUs = 0;
+  double speedup = 1;
+};
+
 struct Candidate {
   Config config;
   /// What each launch needs, in order.
@@ -23,6 +35,8 @@ struct Candidate {
   double timeUs = 0;
   /// The shape of the blocks, if they have more than one dimension.
   std::optional<std::array<int64_t, 3>> blockShape;
+  /// Set only if the pick is a measured winner.
+  std::optional<MeasuredTime> measured;
 };
 
 /// A configuration that is not among the best.
@@ -47,6 +61,8 @@ struct Ranking {
   size_t numLegal = 0;
   /// All others, if asked for.
   std::vector<Rejection> rejected;
+  /// With run-time sizes: how many samples have a winner in the tuning log.
+  size_t numMeasuredSamples = 0;
 };
 
 struct RankingOptions {

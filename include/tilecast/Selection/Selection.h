@@ -10,6 +10,7 @@
 
 #include "mlir/IR/Operation.h"
 #include "tilecast/Search/Constraints.h"
+#include "tilecast/Search/TuningLog.h"
 #include "tilecast/Selection/Ranking.h"
 
 namespace tilecast {
@@ -32,6 +33,8 @@ struct SelectionOptions : RankingOptions {
   Buckets buckets;
   /// The most kernels for an op with run-time sizes; positive.
   size_t maxVariants = 8;
+  /// If set, its winners are preferred to the model's picks.
+  std::shared_ptr<const TuningLog> tuningLog;
 };
 
 /// Whether some ops join a kernel.

@@ -27,12 +27,15 @@ struct SelectionOptionsAccess {
     to.bucketBase = from.bucketBase;
     to.bucketMin = from.bucketMin;
     to.bucketMax = from.bucketMax;
+    to.tuningLog = from.tuningLog;
   }
 };
 
 /// Reads all but the target and the model. The error names what is wrong.
+/// `warn` gets the damaged lines of the tuning log.
 llvm::Expected<SelectionOptions>
-parseSelectionOptions(const SelectTilesPassOptions &given);
+parseSelectionOptions(const SelectTilesPassOptions &given,
+                      TuningLog::Warn warn);
 
 } // namespace tilecast
 

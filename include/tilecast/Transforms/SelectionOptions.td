@@ -29,6 +29,8 @@ defvar selectionOptions = [
          "The least bucket, and the least dynamic size to expect">,
   Option<"bucketMax", "bucket-max", "int64_t", /*default=*/"0",
          "The greatest bucket, and the greatest dynamic size to expect">,
+  Option<"tuningLog", "tuning-log", "std::string", /*default=*/"",
+         "A log of `tilecast tune`, whose winners are preferred">,
 ];
 
 #endif // TILECAST_TRANSFORMS_SELECTIONOPTIONS_TD
