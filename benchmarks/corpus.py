@@ -22,7 +22,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from programs import ToolError, Tools, Type, call, get_signature
+from programs import ToolError, Tools, Type, call, drop_memory_spaces, get_signature
 
 Json = dict[str, Any]
 
@@ -62,7 +62,8 @@ def expose_buffers(text: str, function: str) -> str:
         body = body[: found.start()] + re.sub(rf"{found[1]}\b", name, scope) + rest[end:]
     added = ("" if "()" in head or not buffers else ", ") + ", ".join(buffers)
     head = re.sub(r"\)( -> .*| attributes .*| \{)$", rf"{added})\1", head)
-    return text.replace(old, f"{head}\n{body}")
+    # An op on an argument in a numbered memory space would be declined.
+    return text.replace(old, drop_memory_spaces(f"{head}\n{body}")) if buffers else text
 
 
 def execute(tools: Tools, text: str, function: str) -> Json:

@@ -43,6 +43,11 @@ def call(command: list[str | Path], text: str = "", check: bool = True) -> str:
     return done.stdout
 
 
+def drop_memory_spaces(text: str) -> str:
+    """Puts the memrefs whose memory space is a number into the default one."""
+    return re.sub(r"(memref<(?:[^<>]|<[^<>]*>)*?), \d+(?: : i\d+)?>", r"\1>", text)
+
+
 @dataclass
 class Tools:
     """Where the tools are, and the GPU that they compile for."""
@@ -75,7 +80,7 @@ class Tools:
     def build_for_cpu(self, text: str, stem: Path) -> None:
         """Writes `stem`.cpu.so."""
         # Stock MLIR cannot free a buffer in a memory space, and on a CPU they are all one.
-        text = re.sub(r"(memref<(?:[^<>]|<[^<>]*>)*?), \d+(?: : i\d+)?>", r"\1>", text)
+        text = drop_memory_spaces(text)
         lowered = call([self.llvm / "mlir-opt", *CPU_PASSES], text)
         module = call([self.llvm / "mlir-translate", "--mlir-to-llvmir"], lowered)
         target = stem.with_name(stem.name + ".cpu.o")
