@@ -10,10 +10,10 @@
 #include "mlir/Conversion/LLVMCommon/TypeConverter.h"
 #include "mlir/Conversion/MathToLLVM/MathToLLVM.h"
 #include "mlir/Conversion/MathToROCDL/MathToROCDL.h"
-#include "mlir/Dialect/Math/IR/Math.h"
-#include "mlir/Transforms/DialectConversion.h"
 #include "mlir/Dialect/LLVMIR/ROCDLDialect.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Pass/PassManager.h"
+#include "mlir/Transforms/DialectConversion.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Process.h"
 #include "llvm/TargetParser/TargetParser.h"
@@ -51,7 +51,8 @@ struct ConvertMathPass : PassWrapper<ConvertMathPass, OperationPass<>> {
   }
 
   static bool isNative(Operation *op) {
-    if (isa<math::ExpOp, math::Exp2Op, math::LogOp, math::Log2Op, math::Log10Op>(op))
+    if (isa<math::ExpOp, math::Exp2Op, math::LogOp, math::Log2Op,
+            math::Log10Op>(op))
       return !getElementTypeOrSelf(op->getResult(0)).isF64();
     return isa<math::AbsFOp, math::CeilOp, math::CopySignOp, math::FloorOp,
                math::FmaOp, math::RoundOp, math::RoundEvenOp, math::RsqrtOp,
@@ -73,11 +74,25 @@ struct ConvertMathPass : PassWrapper<ConvertMathPass, OperationPass<>> {
       if (native)
         populateMathToLLVMConversionPatterns(converter, patterns);
       else
-        populateMathToROCDLConversionPatterns(converter, patterns, std::nullopt);
+        populateMathToROCDLConversionPatterns(converter, patterns,
+                                              std::nullopt);
       if (!ops.empty() &&
           failed(applyPartialConversion(ops, target, std::move(patterns))))
         return signalPassFailure();
     }
+    // The conversion that follows forbids these ops, but not calls by name.
+    IRRewriter rewriter(&getContext());
+    getOperation()->walk([&](Operation *op) {
+      if (!isa<LLVM::ExpOp, LLVM::Exp2Op, LLVM::FCeilOp, LLVM::FFloorOp,
+               LLVM::LogOp, LLVM::Log2Op, LLVM::Log10Op>(op))
+        return;
+      rewriter.setInsertionPoint(op);
+      rewriter.replaceOpWithNewOp<LLVM::CallIntrinsicOp>(
+          op, op->getResult(0).getType(),
+          rewriter.getStringAttr(
+              "llvm." + op->getName().getStringRef().rsplit('.').second),
+          op->getOperands());
+    });
   }
 };
 } // namespace
@@ -124,5 +139,5 @@ static LogicalResult prepare(gpu::GPUModuleOp module,
 }
 
 const Backend tilecast::rocdlBackend = {
-    "AMD's", "rocdl",     knowsChip,        "one from gfx900 on",
+    "AMD's", "rocdl",     knowsChip,     "one from gfx900 on",
     getChip, findToolkit, addConversion, prepare};

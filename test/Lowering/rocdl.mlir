@@ -40,3 +40,17 @@ func.func @shuffle(%y: memref<64xf32>) {
   }
   return
 }
+
+// What the chip does itself needs no library.
+// CHECK-LABEL: llvm.func @native_math
+// CHECK: gpu.binary {{.*}}v_floor_f16{{.*}}v_log_f{{.*}}ds_bpermute_b32
+func.func @native_math(%x: memref<512x1024xf16>, %sums: memref<512xf16>) {
+  linalg.reduce ins(%x : memref<512x1024xf16>) outs(%sums : memref<512xf16>) dimensions = [1]
+      (%element: f16, %sum: f16) {
+    %whole = math.floor %element : f16
+    %term = math.log2 %whole : f16
+    %next = arith.addf %sum, %term : f16
+    linalg.yield %next : f16
+  }
+  return
+}
