@@ -216,6 +216,10 @@ static Error run() {
       }))
     return error;
   double reached = whole.empty() ? 0 : printTable("Every candidate", whole);
+  // Any search does well where the budget covers much of the space.
+  erase_if(whole, [](const Problem &each) { return each.points.size() <= 50; });
+  if (!whole.empty())
+    printTable("Every candidate, of more than 50", whole);
   if (!sampled.empty())
     printTable("Some of the candidates", sampled);
   if (reached < bar)

@@ -66,6 +66,26 @@ func.func @index(%value: index, %y: memref<64xindex>) {
   return
 }
 
+// SKIP-DAG: remark: 'linalg.generic' is not tuned at 100: it has no reference to check it against
+#same = affine_map<(i) -> (i)>
+func.func @identity(%x: tensor<?xf64>, %y: tensor<?xf64>) -> tensor<?xf64> {
+  %0 = linalg.generic {indexing_maps = [#same, #same], iterator_types = ["parallel"]}
+      ins(%x : tensor<?xf64>) outs(%y : tensor<?xf64>) {
+  ^body(%a: f64, %b: f64):
+    linalg.yield %a : f64
+  } -> tensor<?xf64>
+  return %0 : tensor<?xf64>
+}
+
+// SKIP-DAG: remark: 'linalg.map' is not tuned at 100: nothing tells the size of an operand
+func.func @gather(%table: tensor<?xf32>, %at: tensor<?xindex>, %y: tensor<?xf32>) -> tensor<?xf32> {
+  %0 = linalg.map ins(%at : tensor<?xindex>) outs(%y : tensor<?xf32>) (%i: index, %old: f32) {
+    %value = tensor.extract %table[%i] : tensor<?xf32>
+    linalg.yield %value : f32
+  }
+  return %0 : tensor<?xf32>
+}
+
 // SKIP-DAG: remark: 'affine.for' is not tuned: a loop nest has no reference
 func.func @nest(%value: f32, %y: memref<4096xf32>) {
   affine.for %i = 0 to 4096 {
