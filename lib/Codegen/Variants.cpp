@@ -51,19 +51,37 @@ static Problem assumeMultiples(Problem problem, ArrayRef<unsigned> numbers,
   return problem;
 }
 
-/// Grows with the width of any access along any loop.
+/// How many elements an access touches, were each dynamic loop fairly long.
+static double countElements(const Problem &problem, const Element &element) {
+  constexpr int64_t dynamicExtent = 1024;
+  double count = 1;
+  for (auto [number, loop] : enumerate(problem.loops))
+    if (problem.dependsOnLoop(element.offset, number))
+      count *=
+          static_cast<double>(loop.extent.getInt64().value_or(dynamicExtent));
+  return count;
+}
+
+/// Grows with the width, along any loop, of any access that matters. One that
+/// moves little, such as a row's sum, is not worth a condition.
 static int64_t sumWidths(const Problem &problem) {
-  int64_t sum = 0;
-  auto add = [&](const Element &element) {
-    for (unsigned loop = 0; loop < problem.loops.size(); ++loop)
-      if (problem.dependsOnLoop(element.offset, loop))
-        sum += problem.getAccessWidth(element, loop);
-  };
+  constexpr double leastShare = 1.0 / 32;
+  SmallVector<const Element *> elements;
   for (const Node &node : problem.nodes)
     if (node.kind == Node::Kind::Read)
-      add(node.element);
+      elements.push_back(&node.element);
   for (const Problem::Write &write : problem.writes)
-    add(write.element);
+    elements.push_back(&write.element);
+  double most = 0;
+  for (const Element *element : elements)
+    most = std::max(most, countElements(problem, *element));
+
+  int64_t sum = 0;
+  for (const Element *element : elements)
+    if (countElements(problem, *element) >= leastShare * most)
+      for (unsigned loop = 0; loop < problem.loops.size(); ++loop)
+        if (problem.dependsOnLoop(element->offset, loop))
+          sum += problem.getAccessWidth(*element, loop);
   return sum;
 }
 

@@ -26,7 +26,8 @@ Constraints tilecast::getConstraints(const SelectionOptions &options,
 }
 
 Expected<Ranking> GroupRanker::search(const Problem &problem,
-                                      const Constraints &constraints) const {
+                                      const Constraints &constraints,
+                                      size_t count) const {
   std::unique_ptr<Generator> generator =
       createGenerator(problem, model.getTarget());
   std::vector<Config> configs;
@@ -37,8 +38,8 @@ Expected<Ranking> GroupRanker::search(const Problem &problem,
     return makeError("the constraints leave no candidate");
   Measurements measurements(problem, model.getTarget(), options);
   measurements.dropWrong(configs, options.explain ? &dropped : nullptr);
-  Expected<Ranking> ranking =
-      rankConfigs(problem, *generator, configs, model, options);
+  Expected<Ranking> ranking = rankConfigs(problem, *generator, configs, model,
+                                          {count, options.explain});
   if (!ranking)
     return ranking;
   for (DroppedConfig &config : dropped)
@@ -61,7 +62,7 @@ Expected<RankedGroup> GroupRanker::rank(Operation *anchor,
   Search &found = entry->second;
   if (isNew)
     if (llvm::Error error =
-            search(problem, constraints).moveInto(found.ranking))
+            search(problem, constraints, options.count).moveInto(found.ranking))
       found.failure = toString(std::move(error));
   if (found.ranking.best.empty())
     return llvm::createStringError(found.failure);
@@ -84,7 +85,8 @@ const Ranking &GroupRanker::coverSizes(const RankedGroup &ranked) {
 
   size_t numMeasured = 0;
   auto searchAt = [&](const Problem &sample) {
-    Expected<Ranking> ranking = search(sample, constraints);
+    Expected<Ranking> ranking =
+        search(sample, constraints, candidatesPerSample);
     numMeasured += ranking && ranking->best.front().measured;
     return ranking;
   };

@@ -53,7 +53,8 @@ private:
   };
 
   llvm::Expected<Ranking> search(const Problem &problem,
-                                 const Constraints &constraints) const;
+                                 const Constraints &constraints,
+                                 size_t count) const;
 
   Matcher matcher;
   const TimeModel &model;

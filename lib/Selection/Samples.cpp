@@ -19,9 +19,7 @@ using namespace tilecast;
 static constexpr int64_t defaultMaxExtent = 16384;
 /// Beyond this, all sizes want the same kernel.
 static constexpr int64_t maxSampledExtent = int64_t{1} << 32;
-/// The effort. Cells get several samples while there are few.
-static constexpr size_t maxCells = 64;
-static constexpr size_t maxSamplesPerCell = 3;
+static constexpr size_t maxSamplesPerCell = 8;
 
 SizeBox tilecast::getExpectedExtents(const TileableGroup &group,
                                      const Buckets &buckets) {
@@ -56,13 +54,14 @@ SizeBox tilecast::getExpectedExtents(const TileableGroup &group,
 }
 
 Samples tilecast::getSamples(const Problem &plain, const SizeBox &expected,
-                             const Buckets &buckets) {
+                             const Buckets &buckets,
+                             const SampleEffort &effort) {
   int64_t multiple = findUsefulMultiple(plain);
   Problem aligned = assumeAlignment(plain, multiple);
-  std::vector<Cell> cells = divideIntoCells(expected, buckets, maxCells);
+  std::vector<Cell> cells = divideIntoCells(expected, buckets, effort.maxCells);
   std::vector<SampleColumn> columns;
-  size_t count =
-      std::clamp<size_t>(maxCells / cells.size(), 1, maxSamplesPerCell);
+  size_t count = std::clamp<size_t>(effort.numSamples / cells.size(), 1,
+                                    maxSamplesPerCell);
   for (auto [number, cell] : enumerate(cells)) {
     SampleColumn plainColumn{number, false};
     SampleColumn alignedColumn{number, true};

@@ -24,6 +24,12 @@ using namespace tilecast;
 
 /// What a further kernel must save, as a share of the mean time.
 static constexpr double leastGain = 0.002;
+/// So many kernels for each variant are costed again, at many more sizes.
+static constexpr size_t finalistsPerVariant = 3;
+static constexpr SampleEffort finalEffort{/*maxCells=*/256, /*numSamples=*/128};
+/// A cell stays with the kernel of the one before unless another saves this
+/// share of the time, which keeps the conditions short.
+static constexpr double leastGainInCell = 0.01;
 
 namespace {
 /// A configuration, and whether its kernel assumes alignment.
@@ -39,8 +45,11 @@ public:
   std::vector<Kernel> findCandidates(SampleSearch search);
   /// For each column, the mean logarithm of the time.
   std::vector<double> computeCosts(const Kernel &kernel) const;
-  size_t getNumColumns() const { return columns.size(); }
   bool hasWinners() const { return !winners.empty(); }
+  /// Keeps the at most `count` of `kernels` that cover the columns best, each
+  /// saving the share `gain` of the mean time. Returns their costs.
+  std::vector<std::vector<double>> narrow(std::vector<Kernel> &kernels,
+                                          size_t count, double gain);
   std::optional<Config> assemble(ArrayRef<Kernel> kernels,
                                  ArrayRef<std::vector<double>> costs) const;
 
@@ -61,10 +70,10 @@ std::vector<Kernel> VariantChooser::findCandidates(SampleSearch search) {
       std::optional<Ranking> ranking = expectedToOptional(search(sample));
       if (!ranking)
         return true;
-      Candidate &pick = ranking->best.front();
-      candidates.emplace(column.isAligned, pick.config);
-      if (pick.measured)
-        winners[&sample] = std::move(pick);
+      if (const Candidate &pick = ranking->best.front(); pick.measured)
+        winners[&sample] = pick;
+      for (const Candidate &candidate : ranking->best)
+        candidates.emplace(column.isAligned, candidate.config);
     }
     return false;
   });
@@ -113,6 +122,33 @@ std::vector<double> VariantChooser::computeCosts(const Kernel &kernel) const {
   return costs;
 }
 
+std::vector<std::vector<double>>
+VariantChooser::narrow(std::vector<Kernel> &kernels, size_t count,
+                       double gain) {
+  std::vector<std::vector<double>> costs;
+  for (const Kernel &kernel : kernels)
+    costs.push_back(computeCosts(kernel));
+  // What none can serve is too large to run.
+  for (size_t column : reverse(seq(columns.size()))) {
+    if (any_of(costs,
+               [&](ArrayRef<double> row) { return row[column] < HUGE_VAL; }))
+      continue;
+    columns.erase(columns.begin() + static_cast<ptrdiff_t>(column));
+    for (std::vector<double> &row : costs)
+      row.erase(row.begin() + static_cast<ptrdiff_t>(column));
+  }
+
+  std::vector<Kernel> kept;
+  std::vector<std::vector<double>> keptCosts;
+  for (size_t row :
+       findCover(costs, count, gain * static_cast<double>(columns.size()))) {
+    kept.push_back(std::move(kernels[row]));
+    keptCosts.push_back(std::move(costs[row]));
+  }
+  kernels = std::move(kept);
+  return keptCosts;
+}
+
 std::optional<Config>
 VariantChooser::assemble(ArrayRef<Kernel> kernels,
                          ArrayRef<std::vector<double>> costs) const {
@@ -124,6 +160,8 @@ VariantChooser::assemble(ArrayRef<Kernel> kernels,
         best = row;
     return best;
   };
+  if (columns.empty())
+    return std::nullopt;
   // The kernel for the largest sizes also takes those that no sample stands
   // for.
   std::optional<size_t> general = findBest(columns.size() - 1, [&](size_t row) {
@@ -134,7 +172,7 @@ VariantChooser::assemble(ArrayRef<Kernel> kernels,
   size_t fallback = *general;
 
   std::vector<std::vector<SizeBox>> boxes(kernels.size());
-  size_t plainRow = fallback;
+  size_t plainRow = fallback, alignedRow = fallback;
   for (auto [number, column] : enumerate(columns)) {
     bool isAligned = column.isAligned;
     // Aligned sizes that no aligned kernel takes go with their cell's others.
@@ -142,8 +180,11 @@ VariantChooser::assemble(ArrayRef<Kernel> kernels,
         findBest(number, [&](size_t other) {
           return !isAligned || kernels[other].first || other == plainRow;
         }).value_or(fallback);
-    if (!isAligned)
-      plainRow = row;
+    size_t &before = isAligned ? alignedRow : plainRow;
+    if (!hasWinners() && kernels[before].first == isAligned &&
+        costs[before][number] < costs[row][number] + leastGainInCell)
+      row = before;
+    before = row;
     if (kernels[row].first == isAligned)
       boxes[row].push_back(cells[column.cell].box);
   }
@@ -170,21 +211,22 @@ tilecast::chooseVariants(const Problem &problem, const SizeBox &expected,
                          const SelectionOptions &options) {
   VariantChooser chooser(problem,
                          getSamples(problem, expected, options.buckets), model);
-  std::vector<Kernel> candidates = chooser.findCandidates(search);
-  std::vector<std::vector<double>> costs;
-  for (const Kernel &candidate : candidates)
-    costs.push_back(chooser.computeCosts(candidate));
-
-  std::vector<Kernel> kernels;
-  std::vector<std::vector<double>> chosenCosts;
-  // What was measured to be faster is worth a kernel, if only in one column.
-  double weight =
-      chooser.hasWinners() ? 1 : static_cast<double>(chooser.getNumColumns());
-  for (size_t row : findCover(costs, options.maxVariants, leastGain * weight)) {
-    kernels.push_back(candidates[row]);
-    chosenCosts.push_back(costs[row]);
+  std::vector<Kernel> kernels = chooser.findCandidates(search);
+  // What was measured to be faster is worth a kernel, if only in one column. It
+  // is known only at these samples.
+  if (chooser.hasWinners()) {
+    std::vector<std::vector<double>> costs =
+        chooser.narrow(kernels, options.maxVariants, /*gain=*/0);
+    return chooser.assemble(kernels, costs);
   }
-  return chooser.assemble(kernels, chosenCosts);
+  chooser.narrow(kernels, finalistsPerVariant * options.maxVariants, 0);
+
+  VariantChooser finer(
+      problem, getSamples(problem, expected, options.buckets, finalEffort),
+      model);
+  std::vector<std::vector<double>> costs =
+      finer.narrow(kernels, options.maxVariants, leastGain);
+  return finer.assemble(kernels, costs);
 }
 
 Expected<Ranking> tilecast::rankAtTypicalSizes(const Problem &problem,

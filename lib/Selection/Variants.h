@@ -13,7 +13,10 @@
 
 namespace tilecast {
 
-/// Ranks a problem's candidates at its typical sizes.
+/// A runner-up at one size is often the better kernel for its neighbours.
+inline constexpr size_t candidatesPerSample = 3;
+
+/// Gives that many of a problem's best candidates at its typical sizes.
 using SampleSearch =
     llvm::function_ref<llvm::Expected<Ranking>(const Problem &)>;
 

@@ -32,9 +32,16 @@ struct Samples {
   std::vector<SampleColumn> columns;
 };
 
+/// How many sizes to look at.
+struct SampleEffort {
+  size_t maxCells = 64;
+  /// Cells get several samples while that makes no more than this in all.
+  size_t numSamples = 32;
+};
+
 /// The sizes at which the variants of the problem `plain` are chosen.
 Samples getSamples(const Problem &plain, const SizeBox &expected,
-                   const Buckets &buckets);
+                   const Buckets &buckets, const SampleEffort &effort = {});
 
 /// The problem as a sample at `extents`: an aligned one, if they allow it.
 Problem getSampleAt(const Problem &problem, llvm::ArrayRef<int64_t> extents);

@@ -78,6 +78,12 @@ public:
   std::optional<int64_t> vector;
 
 private:
+  /// A tile that fits one run-time size exactly fits its neighbours badly.
+  int64_t countTilesToFit(unsigned axis) const {
+    int64_t tiles = countTiles(axis);
+    return space->axes[axis].isStatic ? tiles : roundUpToPowerOf2(tiles);
+  }
+
   const Space *space;
 };
 
@@ -117,7 +123,7 @@ private:
 
 void Shape::spread(ArrayRef<unsigned> axes, int64_t limit, int64_t warpSize) {
   for (unsigned axis : axes) {
-    int64_t tiles = countTiles(axis);
+    int64_t tiles = countTilesToFit(axis);
     int64_t factor = balance(tiles, limit);
     // Tiles along the fastest axis start at whole lines.
     if (axis == 0 && tiles > limit)
@@ -138,7 +144,7 @@ int64_t Shape::spreadEvenly(ArrayRef<unsigned> axes, int64_t limit) {
 
 void Shape::repeat(ArrayRef<unsigned> axes, int64_t limit) {
   for (unsigned axis : axes) {
-    int64_t tiles = countTiles(axis);
+    int64_t tiles = countTilesToFit(axis);
     int64_t factor = tiles;
     if (tiles > limit + limit / 2) {
       // A factor that divides needs no guards, and wastes no short axis.
@@ -364,7 +370,8 @@ void Enumerator::addSweeps(const Shape &shape) {
   // A window of 3 by 3 is worth loading at once.
   if (isWide && steps != 9)
     addWith(4, /*triesRepeats=*/true);
-  if (!isWide || steps >= 8)
+  // ptxas unrolls a loop with a run-time count, so its body must be smaller.
+  if (!isWide || (steps >= 8 && all_of(axes, isStatic)))
     addWith(8, /*triesRepeats=*/!isWide || steps == 9);
 }
 

@@ -1,2 +1,2 @@
 add_tilecast_unittest(Search BucketsTest.cpp ConfigTest.cpp ConstraintsTest.cpp
-  GuidedSearchTest.cpp TuningLogTest.cpp USES Search)
+  CoverTest.cpp GuidedSearchTest.cpp TuningLogTest.cpp USES Search)
