@@ -4,7 +4,7 @@
 
 // An op with a dynamic size is tuned in each bucket, aligned and not.
 // RUN: %tune %s %{range} --tuning-log=all --budget=1 %{only} | FileCheck %s
-// CHECK-COUNT-6: @f: linalg.reduce {{[0-9]+}}x256: 1 of
+// CHECK-COUNT-6: @f: linalg.reduce 256x{{[0-9]+}}: 1 of
 // CHECK-NOT:     @f
 
 // A winner gets a variant, whatever the model makes of it.
@@ -23,7 +23,7 @@
 // BUNDLE:      "elements":198912{{.*}}"module":[[KERNEL:"[0-9a-f]+"]]{{.*}}"reference":
 // BUNDLE-NEXT: "elements":398080{{.*}}"module":[[KERNEL]]{{.*}}"reference":
 
-func.func @f(%x: memref<?x256xf32>, %sums: memref<?xf32>) {
-  linalg.reduce { arith.addf } ins(%x : memref<?x256xf32>) outs(%sums : memref<?xf32>) dimensions = [1]
+func.func @f(%x: memref<256x?xf32>, %sums: memref<256xf32>) {
+  linalg.reduce { arith.addf } ins(%x : memref<256x?xf32>) outs(%sums : memref<256xf32>) dimensions = [1]
   return
 }
