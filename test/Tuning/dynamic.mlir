@@ -15,7 +15,7 @@
 // VARIANT: block = [5, 64], thread = [1, 2]
 
 // RUN: tilecast select %s %{range} --tuning-log=log | FileCheck %s --check-prefix=SAYS
-// SAYS: the tuning log has winners for {{[1-6]}} of its samples
+// SAYS: the tuning log has winners for 16 of its samples
 
 // The kernel that is timed takes its size at run time: two sizes share it.
 // RUN: tilecast tune %s %{only} --tuning-log=sized --sizes=777,1555 --budget=1 --shard-dir=work
