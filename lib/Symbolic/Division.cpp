@@ -182,6 +182,27 @@ static Range getQuotientRange(const Range &dividend, const Range &divisor) {
   return range;
 }
 
+/// `function` of `dividend` and a positive `divisor`. An address divides the same
+/// position many times, so each thread keeps its latest results. They then also
+/// share their atoms, which makes them quick to compare.
+template <Expr (*function)(const Expr &, const Integer &)>
+static Expr recall(const Expr &dividend, const Integer &divisor) {
+  struct Entry {
+    Expr dividend;
+    int64_t divisor = 0;
+    Expr result;
+  };
+  constexpr size_t numKept = 127;
+  thread_local std::vector<Entry> latest(numKept);
+  std::optional<int64_t> word = toInt64(divisor);
+  if (!word)
+    return function(dividend, divisor);
+  Entry &entry = latest[(dividend.getHash() + uint64_t(*word)) % numKept];
+  if (entry.divisor != *word || entry.dividend != dividend)
+    entry = {dividend, *word, function(dividend, divisor)};
+  return entry.result;
+}
+
 Expr sym::floorDiv(const Expr &a, const Expr &b) {
   if (a.isZero() || b.isZero())
     return 0;
@@ -195,7 +216,7 @@ Expr sym::floorDiv(const Expr &a, const Expr &b) {
     if (a.isConstant())
       return llvm::floorDiv(a.getConstantTerm().getNumerator(), divisor);
     return divisor < 0 ? divideByConstant(-a, -divisor)
-                       : divideByConstant(a, divisor);
+                       : recall<divideByConstant>(a, divisor);
   }
   Split split{0, a};
   if (b.getRange().isAtLeast(1)) {
@@ -229,7 +250,7 @@ Expr sym::mod(const Expr &a, const Expr &b) {
   if (b.isConstant()) {
     Integer divisor = b.getConstantTerm().getNumerator();
     return divisor < 0 ? -reduceByConstant(-a, -divisor)
-                       : reduceByConstant(a, divisor);
+                       : recall<reduceByConstant>(a, divisor);
   }
   Expr rest = a;
   Range range;

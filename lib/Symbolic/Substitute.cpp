@@ -17,10 +17,27 @@ using Replace = function_ref<std::optional<Expr>(const Atom &)>;
 
 /// As `mapAtoms`, but gives nothing if no atom was replaced.
 static std::optional<Expr> tryMapAtoms(const Expr &expr, Replace replace) {
+  if (expr.isConstant())
+    return std::nullopt;
+  if (const Atom *atom = expr.getAtom())
+    return replace(*atom);
   Rational constant = expr.getConstantTerm();
   TermList terms;
   bool changed = false;
   for (const Term &term : expr.getTerms()) {
+    // Most terms are multiples of one atom, and need no product.
+    if (term.factors.size() == 1) {
+      std::optional<Expr> value = replace(term.factors.front());
+      if (!value) {
+        terms.push_back(term);
+        continue;
+      }
+      changed = true;
+      constant += term.coefficient * value->getConstantTerm();
+      for (const Term &part : value->getTerms())
+        terms.emplace_back(part).coefficient *= term.coefficient;
+      continue;
+    }
     Term kept{term.coefficient, {}};
     Expr replaced = 1;
     for (const Atom &factor : term.factors) {
