@@ -45,7 +45,8 @@ def build(args: argparse.Namespace, tools: Tools, work: Path) -> None:
     clear(work)
     candidates: list[Json] = []
     for index, (problem, ranking) in enumerate(zip(problems, rankings, strict=True)):
-        configs = choose_configs(problem, list(ranking), args.others)
+        others = len(ranking) if problem.name in args.exhaustive else args.others
+        configs = choose_configs(problem, list(ranking), others)
         write_atomically(work / f"{index:03}.mlir", write_functions(problem, configs).encode())
         if stock := peers.bundle_stock_kernels(tools, problem, configs[0]):
             write_atomically(work / f"{index:03}-stock.bundle", stock.encode())
@@ -156,6 +157,9 @@ def main() -> None:
     parser.add_argument("--model", default="", help="a time model's name, or a model file")
     parser.add_argument("--problem", action="append", metavar="KIND:SIZES:TYPE")
     parser.add_argument("--others", type=int, default=100, help="candidates beside the pick")
+    parser.add_argument(
+        "--exhaustive", action="append", default=[], metavar="PROBLEM", help="time all of its own"
+    )
     args = parser.parse_args()
     tools = Tools(args.build, args.target)
     work = args.work or args.build / "first-pick"

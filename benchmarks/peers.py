@@ -1,6 +1,7 @@
 """What the benchmarks hold Tilecast against: stock MLIR, PyTorch and a device copy."""
 
 import json
+import re
 import statistics
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
@@ -35,11 +36,21 @@ def get_stock_pipeline(loops: int) -> str:
     )
 
 
+def put_reductions_last(function: str) -> str:
+    """Upstream would leave an outer reduction loop on the host, with a launch in it."""
+    found = re.search(r'affine_map<(\(.*?\)) ->.*iterator_types = \[(.*"reduction".*?)\]', function)
+    if not found:
+        return function
+    pairs = zip(found[2].split(", "), found[1].strip("()").split(", "), strict=True)
+    kinds, loops = (", ".join(column) for column in zip(*sorted(pairs), strict=True))
+    return function.replace(f"<{found[1]}", f"<({loops})").replace(found[2], kinds)
+
+
 def bundle_stock_kernels(tools: Tools, problem: Problem, config: str) -> str | None:
     """Returns stock MLIR's kernels, if it makes any, with the checks of Tilecast's `config`."""
     pipeline = get_stock_pipeline(len(problem.operation.buffers[-1].shape))
     option = f"--pass-pipeline=builtin.module({pipeline})"
-    lowered = tools.call("tilecast-opt", option, text=problem.write_function())
+    lowered = tools.call("tilecast-opt", option, text=put_reductions_last(problem.write_function()))
     if "gpu.launch_func" not in lowered:
         return None
     header, *modules, case = map(json.loads, tools.compile(lowered).splitlines())

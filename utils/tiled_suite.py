@@ -29,10 +29,10 @@ GROUPS = 5
 
 
 def draw_configs(problem: Problem, ranking: list[str], count: int) -> list[str]:
-    """Draws a third each from the model's favourites, its better half, and all."""
+    """Draws a third each from the model's favourites, its best third, and all."""
     generator = random.Random(problem.name)
     drawn: list[str] = []
-    for part, pool in enumerate((ranking[: count // 2], ranking[: len(ranking) // 2], ranking), 1):
+    for part, pool in enumerate((ranking[: count // 2], ranking[: len(ranking) // 3], ranking), 1):
         left = [config for config in pool if config not in drawn]
         drawn += generator.sample(left, min(len(left), count * part // 3 - len(drawn)))
     return drawn
@@ -52,10 +52,11 @@ def run_draw(args: argparse.Namespace, tools: Tools) -> None:
     # Any first part of a run is then a fair sample.
     random.Random(0).shuffle(problems)
     clear(args.output)
-    rankings = tools.rank(problems, "--allow-atomics")
+    rankings = tools.rank(problems, "--allow-atomics", "--fuse=false")
     for index, (problem, ranking) in enumerate(zip(problems, rankings, strict=True)):
-        # Few users allow atomics.
-        configs = [c for i, c in enumerate(ranking) if "atomics" not in c or i % 4 == 0]
+        # Few users allow atomics, and no op can follow them in a kernel.
+        alone = len(problem.operation.ops) == 1
+        configs = [c for i, c in enumerate(ranking) if "atomics" not in c or (alone and i % 4 == 0)]
         text = write_functions(problem, draw_configs(problem, configs, args.count))
         write_atomically(args.output / f"{index:03}.mlir", text.encode())
 
@@ -125,7 +126,7 @@ def main() -> None:
             command.add_argument("-o", "--output", type=Path, required=True)
         Tools.add_options(command)
         parsers[run] = command
-    parsers[run_draw].add_argument("--count", type=int, default=36, help="kernels a problem")
+    parsers[run_draw].add_argument("--count", type=int, default=42, help="kernels a problem")
     parsers[run_draw].add_argument("--only", default="", help="problems whose names hold this")
     parsers[run_measure].add_argument("work", type=Path)
     parsers[run_record].add_argument("logs", type=Path, nargs="+")

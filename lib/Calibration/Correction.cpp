@@ -14,9 +14,9 @@ using namespace tilecast;
 using namespace tilecast::calibration;
 using namespace tilecast::model;
 
-static constexpr unsigned maxTrees = 400;
+static constexpr unsigned maxTrees = 800;
 /// Few samples get few trees.
-static constexpr unsigned samplesPerTree = 20;
+static constexpr unsigned samplesPerTree = 25;
 static constexpr unsigned depth = 5;
 static constexpr unsigned maxBins = 32;
 static constexpr double learningRate = 0.08;

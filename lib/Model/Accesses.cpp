@@ -17,6 +17,9 @@ using namespace tilecast::model;
 
 /// The most points at which an irregular offset is evaluated along one axis.
 static constexpr int64_t maxProbes = 256;
+/// The same for a long formula, as a convolution has many of.
+static constexpr int64_t maxLongProbes = 64;
+static constexpr unsigned longFormulaSize = 20;
 /// The most warps of a block whose lanes are looked at.
 static constexpr unsigned maxWarpSamples = 2;
 /// Loaded indices are taken to be spread evenly below this, and wrapped into
@@ -59,6 +62,8 @@ public:
 private:
   Lattice probe(const Point &point, unsigned slot, double count, double extent,
                 int64_t step = 1);
+  Lattice probeDigit(const Point &point, unsigned slot, double count,
+                     double extent, int64_t step);
   AccessCost analyseWarp(const Exemplar &exemplar, unsigned warp,
                          int64_t shift);
   /// What tells one loaded index from another, for consecutive threads.
@@ -94,10 +99,64 @@ SmallVector<int64_t, 64> StreamAnalysis::getDataKeys(const Point &point,
   return keys;
 }
 
+/// If `atom` is `index` or a run of its digits, as `mod(floordiv(i, 5), 3)` is,
+/// returns the weight of the lowest, and adds the weights at which it is cut.
+static std::optional<int64_t> findDigits(const sym::Atom &atom,
+                                         const sym::Symbol &index,
+                                         SmallVectorImpl<int64_t> &cuts) {
+  if (atom == index)
+    return 1;
+  if (!atom.dependsOn(index))
+    return std::nullopt;
+  ArrayRef<sym::Expr> operands = atom.getOperands();
+  std::optional<int64_t> weight;
+  for (const sym::Expr &operand : operands)
+    for (const sym::Term &term : operand.getTerms())
+      for (const sym::Atom &factor : term.factors)
+        weight = findDigits(factor, index, cuts);
+  bool isQuotient = atom.getKind() == sym::AtomKind::FloorDiv;
+  if (!weight || (!isQuotient && atom.getKind() != sym::AtomKind::Mod) ||
+      !operands[0].getAtom())
+    return std::nullopt;
+  std::optional<int64_t> divisor = operands[1].getInt64();
+  int64_t cut = 0;
+  if (!divisor || MulOverflow(*weight, *divisor, cut))
+    return std::nullopt;
+  cuts.push_back(cut);
+  return isQuotient ? cut : *weight;
+}
+
 /// The offsets as `slot` takes the first `count` of its `extent` values, which
-/// are `step` apart.
+/// are `step` apart. Where it counts through several dimensions, each is an
+/// axis of its own.
 Lattice StreamAnalysis::probe(const Point &point, unsigned slot, double count,
                               double extent, int64_t step) {
+  SmallVector<int64_t, 8> cuts;
+  if (!hasData && program.formulas[formula].uses(slot))
+    for (const sym::Term &term : program.formulas[formula].expr.getTerms())
+      for (const sym::Atom &factor : term.factors)
+        findDigits(factor, *program.formulas.getSymbol(slot), cuts);
+  sort(cuts);
+
+  Lattice lattice;
+  for (int64_t cut : cuts) {
+    if (cut <= step || cut % step != 0)
+      continue;
+    int64_t radix = cut / step;
+    if (double(radix) >= extent)
+      break;
+    lattice.add(probeDigit(point, slot, std::min(count, double(radix)),
+                           double(radix), step));
+    count /= double(radix);
+    extent /= double(radix);
+    step = cut;
+  }
+  lattice.add(probeDigit(point, slot, count, extent, step));
+  return lattice;
+}
+
+Lattice StreamAnalysis::probeDigit(const Point &point, unsigned slot,
+                                   double count, double extent, int64_t step) {
   Lattice lattice;
   if (count <= 1)
     return lattice;
@@ -110,7 +169,7 @@ Lattice StreamAnalysis::probe(const Point &point, unsigned slot, double count,
       !(hasData && program.formulas[first.dataSource].uses(slot)))
     return lattice;
 
-  SmallVector<int64_t, 8> indices, offsets, data;
+  SmallVector<int64_t, 64> indices, offsets, data;
   auto evaluate = [&] {
     for (int64_t &index : indices)
       index *= step;
@@ -137,7 +196,9 @@ Lattice StreamAnalysis::probe(const Point &point, unsigned slot, double count,
     return lattice;
   }
 
-  indices.resize(size_t(std::ceil(std::min(count, double(maxProbes)))));
+  bool isLong = program.formulas[formula].expr.getSize() >= longFormulaSize;
+  indices.resize(size_t(
+      std::ceil(std::min(count, double(isLong ? maxLongProbes : maxProbes)))));
   std::iota(indices.begin(), indices.end(), 0);
   evaluate();
   bool isPeriodic =
@@ -161,7 +222,7 @@ void StreamAnalysis::fitLattices() {
   for (unsigned axis = 0; axis < 3; ++axis)
     point[blockSlot + axis] = (geometry.grid[axis] - 1) / 2;
 
-  SmallVector<int64_t, 0> offsets(geometry.getThreads());
+  SmallVector<int64_t, 256> offsets(geometry.getThreads());
   SmallVector<int64_t, 64> data;
   if (hasData)
     data = getDataKeys(point, 0, offsets.size());
@@ -239,7 +300,7 @@ AccessCost StreamAnalysis::analyseWarp(const Exemplar &exemplar, unsigned warp,
       first.kind != cost::AccessKind::Atomic)
     return cost;
   if (!is_sorted(offsets))
-    sort(offsets);
+    std::sort(offsets.begin(), offsets.end());
   cost.distinctLanes = countUnits(offsets, 1, 1);
   cost.sectors = countUnits(offsets, state.target.sectorBytes, periodBytes);
   cost.lines = countUnits(offsets, state.target.lineBytes, periodBytes);

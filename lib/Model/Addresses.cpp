@@ -69,8 +69,9 @@ unsigned model::countBankPasses(ArrayRef<int64_t> offsets, uint64_t mask,
 }
 
 Lattice Lattice::fit(MutableArrayRef<int64_t> offsets) {
+  // llvm::sort would call qsort, which is several times slower.
   if (!is_sorted(offsets))
-    sort(offsets);
+    std::sort(offsets.begin(), offsets.end());
   size_t size = llvm::unique(offsets) - offsets.begin();
   // Each round takes the runs of the least gap as one axis, and goes on with
   // the runs' starts.

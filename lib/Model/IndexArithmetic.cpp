@@ -102,6 +102,8 @@ void IndexCoster::charge(const sym::Atom &atom, unsigned region, double words) {
     return;
   }
   std::optional<int64_t> divisor = operands[1].getInt64();
+  if (divisor && operands[0].getRange().isWithin({0, UINT32_MAX}))
+    words = 1;
   if (divisor && isPowerOf2_64(*divisor))
     add(home, Usage::ofInteger(words), 0);
   else if (!isNew(hash_combine(operands[0].getHash(), operands[1].getHash()),

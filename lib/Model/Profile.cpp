@@ -212,11 +212,13 @@ std::vector<int64_t> Walker::orderIrregular(unsigned slot, int64_t step,
     return (count / numProbes * probe) +
            (count % numProbes * probe / numProbes);
   };
-  std::vector<int64_t> probes;
-  for (int64_t probe = 0; probe < numProbes; ++probe) {
-    uint64_t width = getEdge(probe + 1) - getEdge(probe);
-    probes.push_back(step *
-                     (getEdge(probe) + int64_t(scramble(probe) % width)));
+  std::vector<int64_t> probes(numProbes);
+  for (int64_t probe = 0, edge = 0; probe < numProbes; ++probe) {
+    int64_t first = edge;
+    edge = numProbes == count ? probe + 1 : getEdge(probe + 1);
+    uint64_t width = edge - first;
+    probes[probe] =
+        step * (first + (width == 1 ? 0 : int64_t(scramble(probe) % width)));
   }
   std::vector<std::vector<int64_t>> keys;
   for (unsigned formula : formulas) {
@@ -228,12 +230,22 @@ std::vector<int64_t> Walker::orderIrregular(unsigned slot, int64_t step,
   if (keys.empty())
     return {};
   auto order = to_vector(seq(probes.size()));
-  llvm::sort(order, [&](size_t a, size_t b) {
-    for (const std::vector<int64_t> &key : keys)
-      if (key[a] != key[b])
-        return key[a] < key[b];
-    return a < b;
-  });
+  // By the first key, and then by the next. Most keys are conditions.
+  for (const std::vector<int64_t> &key : reverse(keys)) {
+    std::vector<std::pair<int64_t, size_t>> sorted;
+    sorted.reserve(order.size());
+    bool isCondition =
+        all_of(key, [](int64_t value) { return value == 0 || value == 1; });
+    for (int64_t pass = 0; pass <= int64_t(isCondition); ++pass)
+      for (auto [rank, probe] : enumerate(order))
+        if (!isCondition || key[probe] == pass)
+          sorted.emplace_back(key[probe], rank);
+    if (!isCondition)
+      std::sort(sorted.begin(), sorted.end());
+    auto previous = order;
+    for (auto [probe, entry] : zip(order, sorted))
+      probe = previous[entry.second];
+  }
   std::vector<int64_t> ordered;
   for (size_t position : order)
     ordered.push_back(probes[position]);

@@ -84,6 +84,13 @@ Regressors model::computeCorrectionRegressors(
   double pathCycles = f.pathBusyCycles + f.pathDependentCycles +
                       30 * (f.pathSharedTrips + f.pathL1Trips) +
                       400 * f.pathL2Trips;
+  // ptxas may take more registers than the estimate, up to these.
+  double registersPerWarp =
+      double(target.registersPerCore) / double(target.warpSize);
+  auto getRoom = [&](double blocks) {
+    return std::min(ratio(registersPerWarp, blocks * f.warpsPerBlock),
+                    double(target.maxRegistersPerThread));
+  };
   result.append({
       {"warps_per_block", f.warpsPerBlock},
       {"resident_blocks", resident},
@@ -94,6 +101,9 @@ Regressors model::computeCorrectionRegressors(
       {"imbalance", f.imbalance},
       {"active_lanes", f.activeLanes},
       {"registers", f.registers},
+      {"spill_risk", ratio(f.registers, getRoom(1))},
+      {"occupancy_risk", ratio(f.registers, getRoom(resident))},
+      {"blocks_on_core", std::ceil(f.blocks / cores)},
       {"shared_use", ratio(f.sharedBytes * f.blocksPerCore,
                            double(target.sharedBytesPerCore))},
       {"code_size", f.codeSize},
@@ -104,6 +114,11 @@ Regressors model::computeCorrectionRegressors(
       {"shuffle_share", ratio(f.shuffles, f.instructions)},
       {"shared_share", ratio(f.sharedAccesses, f.instructions)},
       {"shared_word_share", ratio(f.sharedWords, f.instructions)},
+      {"arithmetic_share",
+       ratio(f.fp32Instructions + f.fp64Instructions, f.instructions)},
+      {"load_share", ratio(f.globalLoads, f.instructions)},
+      {"store_share", ratio(f.globalStores, f.instructions)},
+      {"instructions_per_barrier", ratio(f.instructions, f.barriers)},
       {"local_share", ratio(f.localPasses, f.instructions)},
       {"integer_share", ratio(f.integerInstructions, f.instructions)},
       {"index_share", ratio(f.indexInstructions, f.instructions)},

@@ -19,11 +19,16 @@ Prediction tilecast::predict(const plan::Plan &plan, const Problem &problem,
   return CostedPlan(plan, model).predict(problem);
 }
 
-/// The shortlist ends once this much effort is spent. A unit is one value of a
-/// plan, and each launch has a share that does not grow with it.
-static constexpr size_t shortlistEffort = 4000;
-static constexpr size_t launchEffort = 150;
-static constexpr size_t leastShortlist = 3;
+/// The shortlist ends before this much effort is spent. A unit takes about a
+/// microsecond, but is counted from the plans, so that every run picks alike.
+static constexpr double shortlistEffort = 2000;
+static constexpr double launchEffort = 100;
+static constexpr double statementEffort = 0.6;
+static constexpr double guardEffort = 12;
+/// For each atom of an address.
+static constexpr double atomEffort = 1.3;
+/// On the training problems, a longer one picks no better.
+static constexpr size_t maxShortlist = 6;
 /// It also ends where the estimate is this many times the best one.
 static constexpr double shortlistMargin = 1.3;
 
@@ -58,7 +63,7 @@ private:
   const TimeModel &model;
   const RankingOptions &options;
   Ranking ranking;
-  size_t effort = 0;
+  double effort = 0;
 };
 } // namespace
 
@@ -94,10 +99,24 @@ std::vector<Entrant> Ranker::screen(ArrayRef<Config> configs) {
   return entrants;
 }
 
+static double countEffort(const plan::Block &block) {
+  double effort = statementEffort * double(block.statements.size());
+  for (const plan::Statement &statement : block.statements) {
+    if (const auto *instruction = std::get_if<plan::Instruction>(&statement))
+      effort += atomEffort * instruction->address.index.getSize();
+    else if (const auto *loop = std::get_if<plan::Loop>(&statement))
+      effort += countEffort(loop->body);
+    else
+      effort +=
+          guardEffort + countEffort(std::get<plan::Guard>(statement).body);
+  }
+  return effort;
+}
+
 void Ranker::costInFull(const Entrant &entrant) {
   Candidate candidate{*entrant.config, entrant.launches};
   for (const plan::Plan &plan : generator.plan(candidate.config).launches) {
-    effort += launchEffort + plan.types.size();
+    effort += launchEffort + countEffort(plan.body);
     Prediction prediction = predict(plan, problem, model);
     if (!prediction.isOk()) {
       --ranking.numLegal;
@@ -123,8 +142,9 @@ Expected<Ranking> Ranker::run(ArrayRef<Config> configs) && {
   ArrayRef<Entrant> rest = entrants;
   auto isShortlisted = [&](const Entrant &next) {
     return best.empty() ||
-           (next.estimateUs <= shortlistMargin * entrants.front().estimateUs &&
-            (best.size() < leastShortlist || effort < shortlistEffort));
+           (best.size() < maxShortlist &&
+            next.estimateUs <= shortlistMargin * entrants.front().estimateUs &&
+            effort + effort / double(best.size()) <= shortlistEffort);
   };
   while (!rest.empty() && isShortlisted(rest.front()))
     costInFull(rest.consume_front());

@@ -16,13 +16,15 @@ static constexpr double setupInstructions = 16;
 static constexpr double addressInstructions = 2;
 /// The compiler unrolls no loop beyond about this many instructions.
 static constexpr double maxCodeSize = 4000;
+/// ptxas takes more registers than it needs, to load early.
+static constexpr double registerSlack = 1.17;
 static constexpr double wordBytes = 4;
 static constexpr double pageBytes = 1024;
 
 Features tilecast::estimateFeatures(const Outline &outline,
                                     const Target &target) {
   const Resources &resources = outline.resources;
-  int64_t registers = std::min(resources.registers,
+  int64_t registers = std::min(int64_t(registerSlack * double(resources.registers)),
                                getRegisterLimit(target, resources.threads));
   Occupancy occupancy = computeOccupancy(
       target, {resources.threads, registers, resources.sharedBytes});
@@ -43,7 +45,7 @@ Features tilecast::estimateFeatures(const Outline &outline,
 
   double warps = f.blocks * f.warpsPerBlock;
   double indexing =
-      setupInstructions + addressInstructions * outline.globalAccesses;
+      setupInstructions + outline.indexInstructions + addressInstructions * outline.globalAccesses;
   double instructions = outline.instructions + indexing +
                         outline.globalAccesses + outline.sharedAccesses +
                         outline.shuffles + outline.barriers;
@@ -59,16 +61,24 @@ Features tilecast::estimateFeatures(const Outline &outline,
   // Lanes are taken to share their wide reads in pairs.
   f.sharedPasses = std::max(f.sharedAccesses, f.sharedWords / 2);
 
-  // An outline does not tell loads from stores.
+  // Accesses are taken to divide into loads and stores as the bytes do.
   double bytes = f.blocks * outline.blockBytes;
-  f.globalLoads = warps * outline.globalAccesses;
-  f.l1LoadSectors = f.l2LoadSectors = bytes / double(target.sectorBytes);
-  f.l2LoadRequests = bytes / double(target.lineBytes);
-  f.globalPasses = std::max(f.globalLoads, f.l2LoadRequests);
+  double stored = f.blocks * outline.storedBytes, loaded = bytes - stored;
+  f.globalStores = warps * outline.globalAccesses * stored / (bytes + 1);
+  f.globalLoads = warps * outline.globalAccesses - f.globalStores;
+  f.l1LoadSectors = f.l2LoadSectors = loaded / double(target.sectorBytes);
+  f.l2LoadRequests = loaded / double(target.lineBytes);
+  f.l2StoreSectors = stored / double(target.sectorBytes);
+  f.l2StoreRequests = stored / double(target.lineBytes);
+  f.globalPasses = std::max(f.globalLoads + f.globalStores,
+                            f.l2LoadRequests + f.l2StoreRequests);
   f.l1Load =
       f.blocksPerCore * outline.blockBytes / double(target.l1BytesPerCore);
-  f.footprintBytes = f.dramReadBytes = outline.footprintBytes;
-  f.dramReadPages = outline.footprintBytes / pageBytes;
+  f.footprintBytes = outline.footprintBytes;
+  f.dramWriteBytes = std::min(stored, f.footprintBytes);
+  f.dramReadBytes = f.footprintBytes - f.dramWriteBytes;
+  f.dramReadPages = f.dramReadBytes / pageBytes;
+  f.dramWritePages = f.dramWriteBytes / pageBytes;
 
   f.pathBusyCycles = instructions;
   f.pathSharedTrips = outline.shuffles + outline.barriers;

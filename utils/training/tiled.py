@@ -31,6 +31,10 @@ def write_functions(problem: Problem, configs: Iterable[str], prefix: str = "f")
     return "".join(problem.write_function(c, f"{prefix}{i}") for i, c in enumerate(configs))
 
 
+def create_pool() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(len(os.sched_getaffinity(0)))
+
+
 @dataclass
 class Tools:
     """The programs of one build, set for one GPU."""
@@ -58,7 +62,19 @@ class Tools:
         return done.stdout
 
     def rank(self, problems: Sequence[Problem], *options: str) -> list[dict[str, float]]:
-        """Returns each problem's legal configurations and predicted times, the pick first."""
+        """Returns each problem's legal configurations and predicted times, the pick first.
+
+        With `--fuse=false`, they are those of its first op.
+        """
+        size = 8
+        parts = (problems[first : first + size] for first in range(0, len(problems), size))
+        with create_pool() as pool:
+            ranked = pool.map(lambda part: self.rank_together(part, options), parts)
+            return [ranking for part in ranked for ranking in part]
+
+    def rank_together(
+        self, problems: Sequence[Problem], options: Sequence[str]
+    ) -> list[dict[str, float]]:
         text = "".join(p.write_function(name=f"f{i}") for i, p in enumerate(problems))
         options = (f"--target={self.target}", "--format=json", "--top=0", *options)
         rankings: list[dict[str, float]] = [{} for _ in problems]
@@ -69,9 +85,11 @@ class Tools:
                 raise SuiteError(f"{problems[index].name} is declined: {result['reason']}")
             if "fused_into" in result:
                 continue
-            if rankings[index]:
+            if not rankings[index]:
+                ranking = result["ranking"]
+                rankings[index] = {write_config(c["config"]): c["time_us"] for c in ranking}
+            elif "--fuse=false" not in options:
                 raise SuiteError(f"{problems[index].name} is not fused into one kernel")
-            rankings[index] = {write_config(c["config"]): c["time_us"] for c in result["ranking"]}
         return rankings
 
     def compile(self, functions: str) -> str:
@@ -95,7 +113,7 @@ class Tools:
             raise SuiteError(f"{work} has nothing to measure")
         (work / LOG).unlink(missing_ok=True)
         start = time.monotonic()
-        with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        with create_pool() as pool:
             bundles = [pool.submit(self.compile_file, stem) for stem in stems]
             first()
             batch: list[str] = []

@@ -117,14 +117,14 @@ class Sampler:
 
 # For each kind: how many problems, their sizes, and their types.
 RECIPES: dict[str, tuple[int, Callable[[Sampler], list[int]], Sequence[str]]] = {
-    "matmul": (44, Sampler.matmul, NUMBERS + ["f32"] * 12),
+    "matmul": (58, Sampler.matmul, NUMBERS + ["f32"] * 12),
     "matmul_add": (4, Sampler.matmul, ["f32"]),
-    "matmul_transposed": (7, Sampler.matmul, FLOATS),
-    "matmul_relu": (5, Sampler.matmul, ["f32"]),
-    "batch_matmul": (12, Sampler.batch_matmul, FLOATS),
-    "conv_nchw": (14, Sampler.conv, ["f32"]),
-    "conv_nhwc": (12, Sampler.conv, FLOATS),
-    "conv_relu": (6, Sampler.conv, ["f32"]),
+    "matmul_transposed": (9, Sampler.matmul, FLOATS),
+    "matmul_relu": (7, Sampler.matmul, ["f32"]),
+    "batch_matmul": (18, Sampler.batch_matmul, FLOATS),
+    "conv_nchw": (24, Sampler.conv, ["f32"]),
+    "conv_nhwc": (18, Sampler.conv, FLOATS),
+    "conv_relu": (10, Sampler.conv, ["f32"]),
     "depthwise_nchw": (9, Sampler.window, ["f32"]),
     "depthwise_nhwc": (10, Sampler.window, FLOATS),
     "max_pool_nchw": (5, Sampler.window, ["f32"]),

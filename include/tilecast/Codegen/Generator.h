@@ -23,6 +23,8 @@ struct Outline {
   // For one thread, over its whole life.
   /// Arithmetic instructions, as `countInstructions` gives them.
   double instructions = 0;
+  /// Those that divide indices, where loops are merged.
+  double indexInstructions = 0;
   double globalAccesses = 0;
   double sharedAccesses = 0;
   /// What those read or write in shared memory.
@@ -34,6 +36,8 @@ struct Outline {
 
   /// What one block moves to and from L2, in whole sectors.
   double blockBytes = 0;
+  /// The part of that which it stores.
+  double storedBytes = 0;
   /// What the launch touches.
   double footprintBytes = 0;
 };

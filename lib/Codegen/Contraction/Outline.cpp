@@ -40,6 +40,15 @@ void Outliner::addAccess(const Access &access, unsigned fast, unsigned slow,
   if (!access.movesAlong(slow))
     chunks = std::min(chunks, 1.0);
   outline.globalAccesses += times * chunks * accesses;
+  // Only a position along K is divided anew in each step.
+  constexpr double divisionInstructions = 4;
+  for (auto [dimension, positions] : {std::pair(fast, accesses), std::pair(slow, chunks)})
+    for (const sym::Term &term : access.element.offset.getTerms())
+      if (const sym::Atom &atom = term.factors.front();
+          atom.getKind() != sym::AtomKind::Symbol &&
+          atom.dependsOn(contraction.problem.loops[dimension].index))
+        outline.indexInstructions +=
+            divisionInstructions * positions * (dimension == K ? times : 1);
 
   auto getLength = [&](unsigned dimension) {
     return toDouble(
@@ -85,8 +94,10 @@ void Outliner::addEpilogue() {
   const Epilogue &epilogue = contraction.epilogue;
   outline.instructions += sums / parts * epilogue.instructions;
   int64_t width = std::min(schedule.strip[N], schedule.vector);
+  double loadedBytes = outline.blockBytes;
   for (const Access &write : epilogue.writes)
     addAccess(write, N, M, width, 1);
+  outline.storedBytes = outline.blockBytes - loadedBytes;
   for (const Access &read : epilogue.reads)
     addAccess(read, N, M, width, 1);
   if (!epilogue.reads.empty())

@@ -36,6 +36,7 @@ private:
   int64_t addStaging(const Access &read, const Staging &staging);
   int64_t addSweeps();
   void addExchange(const Sweep &sweep);
+  void addWrite(const Access &write, int64_t times = 1);
   void addPartialWrites();
 
   const Space &space;
@@ -72,6 +73,12 @@ int64_t Outliner::addAccess(const Access &access, int64_t times,
       static_cast<double>(count) * static_cast<double>(times);
   addTraffic(access, isFirstTouch);
   return countRegisters(access, width);
+}
+
+void Outliner::addWrite(const Access &write, int64_t times) {
+  double before = outline.blockBytes;
+  addAccess(write, times);
+  outline.storedBytes += outline.blockBytes - before;
 }
 
 int64_t Outliner::addStaging(const Access &read, const Staging &staging) {
@@ -134,7 +141,7 @@ int64_t Outliner::addSweeps() {
       }
     }
     for (const Access &write : sweep.writes)
-      addAccess(write, steps);
+      addWrite(write, steps);
     if (waits)
       outline.roundTrips += static_cast<double>(steps);
     if (!keepsTile)
@@ -160,7 +167,7 @@ void Outliner::addPartialWrites() {
     partial.footprintBytes *= static_cast<double>(schedule.parts);
   for (NodeId id : space.sweeps.front().reductions) {
     partial.elementBytes = getStorageBytes(space.problem->nodes[id].type);
-    addAccess(partial);
+    addWrite(partial);
   }
 }
 
@@ -176,7 +183,7 @@ Outline Outliner::run() && {
       registers += staging ? addStaging(read, *staging) : addAccess(read);
     }
     for (const Access &write : space.finalWrites)
-      addAccess(write);
+      addWrite(write);
     outline.instructions +=
         static_cast<double>(results) * space.finalInstructions;
     if (space.overwritesInvariant && schedule.getCooperatingThreads() > 1)

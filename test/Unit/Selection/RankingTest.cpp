@@ -29,7 +29,8 @@ protected:
       problem.operands.push_back({type, span, 0, 16});
       return problem.addNode(std::move(node));
     };
-    NodeId a = read(m * k, row * k + depth), b = read(k * n, depth * n + column);
+    NodeId a = read(m * k, row * k + depth),
+           b = read(k * n, depth * n + column);
     NodeId c = read(m * n, row * n + column);
     Node product{Node::Kind::Arithmetic, type, {a, b}};
     product.arithmetic = Arithmetic::MulF;
@@ -96,9 +97,10 @@ TEST_F(RankingTest, CostsFewInFullAndAccountsForAll) {
     });
   };
   EXPECT_EQ(ranking.rejected.size(), configs.size() - 1);
-  EXPECT_EQ(count(Rejection::Cause::Illegal), configs.size() - ranking.numLegal);
+  EXPECT_EQ(count(Rejection::Cause::Illegal),
+            configs.size() - ranking.numLegal);
   EXPECT_THAT(count(Rejection::Cause::Slower),
-              testing::AllOf(testing::Ge(2u), testing::Le(20u)));
+              testing::AllOf(testing::Ge(1u), testing::Le(5u)));
   EXPECT_GE(count(Rejection::Cause::Screened), 50u);
 }
 
