@@ -256,6 +256,15 @@ TEST(Features, BlocksShareWhatL2Holds) {
   EXPECT_CLOSE(k.getFeatures().dramReadBytes, 1 << 20);
 }
 
+TEST(Features, AFlatGridCountsThroughItsDimensions) {
+  // 1000 blocks to a row, of which each reads the same as the one above.
+  KernelBuilder k(1000 * 50, 256);
+  k.load(k.addBuffer(large), mod(k.block, 1000) * 256 + k.thread);
+  EXPECT_CLOSE(k.getFeatures().footprintBytes, 1000 * 1024);
+  k.load(k.addBuffer(large), floorDiv(k.block, 1000) * 256 + k.thread);
+  EXPECT_CLOSE(k.getFeatures().footprintBytes, 1050 * 1024);
+}
+
 TEST(Features, AStencilsTapsShareSectors) {
   KernelBuilder k(4096, 256);
   unsigned in = k.addBuffer(large);
