@@ -155,6 +155,7 @@ void tilecast::buildBinaryPipeline(OpPassManager &pm,
   pm.addPass(createConvertLinalgToLoopsPass());
   pm.addPass(createLowerAffinePass());
   pm.addPass(createConvertComplexToStandardPass());
+  pm.addPass(createExpandScalarOpsPass());
   pm.addPass(createAddAsyncTokensPass());
   pm.addPass(createNumberGlobalSpacePass());
 
@@ -171,8 +172,8 @@ void tilecast::buildBinaryPipeline(OpPassManager &pm,
   pm.addPass(createCanonicalizerPass());
   pm.addPass(createCSEPass());
 
+  pm.addPass(createLowerVectorOpsPass());
   OpPassManager &kernels = pm.nest<gpu::GPUModuleOp>();
-  kernels.addPass(createLowerVectorOpsPass());
   backend.addConversion(kernels, options.chip);
   kernels.addPass(createCanonicalizerPass());
   kernels.addPass(createCSEPass());
@@ -189,5 +190,6 @@ void tilecast::buildBinaryPipeline(OpPassManager &pm,
   pm.addPass(createCanonicalizerPass());
   pm.addPass(createCSEPass());
   pm.addPass(createReconcileUnrealizedCastsPass());
+  pm.addPass(createRestoreStackPass());
   pm.addPass(createCheckLoweredPass());
 }

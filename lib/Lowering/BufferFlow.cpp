@@ -15,6 +15,12 @@
 using namespace mlir;
 using namespace tilecast;
 
+Value tilecast::stripViews(Value memref) {
+  while (auto view = memref.getDefiningOp<ViewLikeOpInterface>())
+    memref = view.getViewSource();
+  return memref;
+}
+
 BufferFlow::BufferFlow(ModuleOp module) : symbols(module) {
   for (auto call : collectHostOps<func::CallOp>(module))
     if (Region *body = getCallee(call))
@@ -89,9 +95,7 @@ BufferUses BufferFlow::findUses(Value buffer) const {
 }
 
 bool BufferFlow::isHandedOver(OpOperand &exit, unsigned depth) const {
-  Value buffer = exit.get();
-  while (auto view = buffer.getDefiningOp<ViewLikeOpInterface>())
-    buffer = view.getViewSource();
+  Value buffer = stripViews(exit.get());
   Operation *terminator = exit.getOwner();
   if (buffer.getParentBlock() != terminator->getBlock() ||
       !isFresh(buffer, depth))

@@ -11,7 +11,14 @@
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/SymbolTable.h"
 
+namespace mlir::linalg {
+class LinalgOp;
+} // namespace mlir::linalg
+
 namespace tilecast {
+
+/// The buffer that `memref` is a view of, through any number of views.
+mlir::Value stripViews(mlir::Value memref);
 
 /// All that may happen to a buffer, through any view, branch or call of it.
 struct BufferUses {
@@ -44,6 +51,11 @@ public:
   /// outlive the block, or is freed already.
   mlir::Operation *findLastUse(mlir::Value buffer) const;
 
+  /// The calls of the function whose body is `body`.
+  llvm::SmallVector<mlir::Operation *> getCalls(mlir::Region *body) const {
+    return calls.lookup(body);
+  }
+
 private:
   /// The body of the function that `op` calls; null if there is none.
   mlir::Region *getCallee(mlir::Operation *op) const;
@@ -51,6 +63,10 @@ private:
   mlir::SymbolTable symbols;
   llvm::DenseMap<mlir::Region *, llvm::SmallVector<mlir::Operation *>> calls;
 };
+
+/// Whether an iteration of `op`, on memrefs, may see what another writes in a
+/// way that its indexing maps do not show.
+bool mustRunInOrder(mlir::linalg::LinalgOp op, const BufferFlow &flow);
 
 } // namespace tilecast
 

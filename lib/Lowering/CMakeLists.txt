@@ -5,6 +5,7 @@ add_tilecast_library(Lowering
   HostCode.cpp
   NaiveKernels.cpp
   Nvvm.cpp
+  Overlap.cpp
   Placement.cpp
   Rocdl.cpp
   Softmax.cpp

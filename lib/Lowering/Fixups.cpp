@@ -10,7 +10,11 @@
 #include "Backend.h"
 #include "HostOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/UB/IR/UBOps.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/Dialect/Vector/Transforms/LoweringPatterns.h"
@@ -43,7 +47,61 @@ static bool lacksConversion(Operation *op) {
   return isa<vector::ContractionOp, vector::MultiDimReductionOp,
              vector::TransposeOp, vector::ShapeCastOp, vector::StepOp,
              vector::ExtractStridedSliceOp, vector::InsertStridedSliceOp,
-             vector::CreateMaskOp, vector::ConstantMaskOp>(op);
+             vector::CreateMaskOp, vector::ConstantMaskOp,
+             vector::TransferReadOp, vector::TransferWriteOp>(op);
+}
+
+/// Squares and multiplies, once for each bit of the exponent.
+static void expandPower(math::IPowIOp op) {
+  ImplicitLocOpBuilder builder(op.getLoc(), op);
+  auto number = [&](int64_t value) {
+    return createScalarOrSplatConstant(builder, op.getLoc(), op.getType(),
+                                       value);
+  };
+  auto index = [&](int64_t value) -> Value {
+    return arith::ConstantIndexOp::create(builder, value);
+  };
+  auto compare = [&](arith::CmpIPredicate predicate, Value a,
+                     Value b) -> Value {
+    return arith::CmpIOp::create(builder, predicate, a, b);
+  };
+  Type scalar = getElementTypeOrSelf(op.getType());
+  Value zero = number(0), one = number(1);
+  auto loop = scf::ForOp::create(
+      builder, index(0),
+      index(scalar.isIndex() ? 64 : scalar.getIntOrFloatBitWidth()), index(1),
+      ValueRange{one, op.getLhs(), op.getRhs()},
+      [&](OpBuilder &, Location, Value, ValueRange carried) {
+        Value product = carried[0], square = carried[1], bits = carried[2];
+        Value isOdd = compare(arith::CmpIPredicate::ne,
+                              arith::AndIOp::create(builder, bits, one), zero);
+        Value factor = arith::SelectOp::create(builder, isOdd, square, one);
+        scf::YieldOp::create(
+            builder, ValueRange{arith::MulIOp::create(builder, product, factor),
+                                arith::MulIOp::create(builder, square, square),
+                                arith::ShRUIOp::create(builder, bits, one)});
+      });
+  // A negative power rounds to zero, but for those of 1 and -1.
+  Value isNegative = compare(arith::CmpIPredicate::slt, op.getRhs(), zero);
+  Value isLarge = compare(arith::CmpIPredicate::ne,
+                          math::AbsIOp::create(builder, op.getLhs()), one);
+  Value vanishes = arith::AndIOp::create(builder, isNegative, isLarge);
+  op.replaceAllUsesWith(
+      arith::SelectOp::create(builder, vanishes, zero, loop.getResult(0))
+          .getResult());
+  op.erase();
+}
+
+static void expandAtomicProduct(memref::AtomicRMWOp op) {
+  ImplicitLocOpBuilder builder(op.getLoc(), op);
+  auto generic = memref::GenericAtomicRMWOp::create(builder, op.getMemref(),
+                                                    op.getIndices());
+  builder.setInsertionPointToStart(generic.getBody());
+  memref::AtomicYieldOp::create(
+      builder, arith::getReductionOp(op.getKind(), builder, op.getLoc(),
+                                     generic.getCurrentValue(), op.getValue()));
+  op.replaceAllUsesWith(generic.getResult());
+  op.erase();
 }
 
 namespace {
@@ -129,12 +187,45 @@ struct AddAsyncTokensPass : PassWrapper<AddAsyncTokensPass, OperationPass<>> {
   }
 };
 
+struct ExpandScalarOpsPass : PassWrapper<ExpandScalarOpsPass, OperationPass<>> {
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(ExpandScalarOpsPass)
+
+  void getDependentDialects(DialectRegistry &registry) const override {
+    registry.insert<arith::ArithDialect, scf::SCFDialect>();
+  }
+
+  void runOnOperation() override {
+    getOperation()->walk(expandPower);
+    getOperation()->walk([](memref::AtomicRMWOp op) {
+      if (op.getKind() == arith::AtomicRMWKind::muli ||
+          op.getKind() == arith::AtomicRMWKind::mulf)
+        expandAtomicProduct(op);
+    });
+  }
+};
+
+struct RestoreStackPass : PassWrapper<RestoreStackPass, OperationPass<>> {
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(RestoreStackPass)
+
+  void runOnOperation() override {
+    for (auto launch : collectHostOps<gpu::LaunchFuncOp>(getOperation())) {
+      if (launch->getBlock()->isEntryBlock())
+        continue;
+      ImplicitLocOpBuilder builder(launch.getLoc(), launch);
+      Value top = LLVM::StackSaveOp::create(
+          builder, builder.getType<LLVM::LLVMPointerType>());
+      builder.setInsertionPointAfter(launch);
+      LLVM::StackRestoreOp::create(builder, top);
+    }
+  }
+};
+
 struct LowerVectorOpsPass : PassWrapper<LowerVectorOpsPass, OperationPass<>> {
   MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(LowerVectorOpsPass)
 
   void getDependentDialects(DialectRegistry &registry) const override {
-    registry
-        .insert<arith::ArithDialect, ub::UBDialect, vector::VectorDialect>();
+    registry.insert<arith::ArithDialect, memref::MemRefDialect, ub::UBDialect,
+                    vector::VectorDialect>();
   }
 
   void runOnOperation() override {
@@ -156,6 +247,8 @@ struct LowerVectorOpsPass : PassWrapper<LowerVectorOpsPass, OperationPass<>> {
     vector::populateVectorMultiReductionLoweringPatterns(
         patterns, vector::VectorMultiReductionLowering::InnerReduction);
     vector::populateVectorShapeCastLoweringPatterns(patterns);
+    vector::populateVectorTransferLoweringPatterns(patterns,
+                                                   /*maxTransferRank=*/1);
     vector::populateVectorStepLoweringPatterns(patterns);
     vector::populateVectorTransposeLoweringPatterns(
         patterns, vector::VectorTransposeLowering::EltWise);
@@ -212,6 +305,14 @@ std::unique_ptr<Pass> tilecast::createLegalizeKernelNamesPass() {
 
 std::unique_ptr<Pass> tilecast::createAddAsyncTokensPass() {
   return std::make_unique<AddAsyncTokensPass>();
+}
+
+std::unique_ptr<Pass> tilecast::createExpandScalarOpsPass() {
+  return std::make_unique<ExpandScalarOpsPass>();
+}
+
+std::unique_ptr<Pass> tilecast::createRestoreStackPass() {
+  return std::make_unique<RestoreStackPass>();
 }
 
 std::unique_ptr<Pass> tilecast::createLowerVectorOpsPass() {

@@ -38,6 +38,13 @@ std::unique_ptr<mlir::Pass> createAddAsyncTokensPass();
 /// Spells the global memory space as a number, which host code can lower.
 std::unique_ptr<mlir::Pass> createNumberGlobalSpacePass();
 
+/// Expands `math.ipowi` and atomic products, which have no conversion to LLVM.
+std::unique_ptr<mlir::Pass> createExpandScalarOpsPass();
+
+/// Gives back, after each launch, the stack that its arguments take. Without
+/// that a long loop of launches overflows it.
+std::unique_ptr<mlir::Pass> createRestoreStackPass();
+
 /// Expands the vector ops that have no conversion to LLVM, and no others.
 std::unique_ptr<mlir::Pass> createLowerVectorOpsPass();
 

@@ -15,6 +15,7 @@
 #include "mlir/Dialect/GPU/Transforms/Passes.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Linalg/Passes.h"
+#include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Pass/PassManager.h"
@@ -166,6 +167,12 @@ struct BufferizePass : PassWrapper<BufferizePass, OperationPass<ModuleOp>> {
         protectTensorArguments(function);
         entries.emplace_back(function, function.getFunctionType());
       }
+    // These have no bufferization; as pads, reshapes and transposes they do.
+    IRRewriter rewriter(&getContext());
+    for (auto pack : collectHostOps<linalg::PackOp>(module))
+      (void)linalg::lowerPack(rewriter, pack);
+    for (auto unpack : collectHostOps<linalg::UnPackOp>(module))
+      (void)linalg::lowerUnPack(rewriter, unpack);
     OpPassManager pm = getPipeline();
     if (failed(runPipeline(pm, module)))
       return signalPassFailure();

@@ -10,6 +10,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "BufferFlow.h"
 #include "Fixups.h"
 #include "HostOps.h"
 #include "mlir/Analysis/SliceAnalysis.h"
@@ -30,7 +31,8 @@ using namespace tilecast;
 namespace {
 class NaiveKernelBuilder {
 public:
-  NaiveKernelBuilder(linalg::LinalgOp op, bool accumulateInF64);
+  /// With `inOrder`, one thread makes every access, as the op's loops would.
+  NaiveKernelBuilder(linalg::LinalgOp op, bool accumulateInF64, bool inOrder);
 
   /// Puts the launch before the op.
   void build();
@@ -71,8 +73,9 @@ private:
 } // namespace
 
 NaiveKernelBuilder::NaiveKernelBuilder(linalg::LinalgOp op,
-                                       bool accumulateInF64)
+                                       bool accumulateInF64, bool inOrder)
     : op(op), builder(op.getLoc(), op), positions(op.getNumLoops()) {
+  accumulates = !inOrder;
   SmallVector<AffineMap> outputs;
   for (OpOperand &output : op.getDpsInitsMutable())
     outputs.push_back(op.getMatchingIndexingMap(&output));
@@ -83,7 +86,7 @@ NaiveKernelBuilder::NaiveKernelBuilder(linalg::LinalgOp op,
       return llvm::is_contained(map.getResults(),
                                 builder.getAffineDimExpr(loop));
     };
-    if (kind == utils::IteratorType::parallel &&
+    if (!inOrder && kind == utils::IteratorType::parallel &&
         llvm::all_of(outputs, separates)) {
       threadLoops.push_back(loop);
       continue;
@@ -375,9 +378,11 @@ struct NaiveKernelsPass
       return op->getParentOfType<linalg::LinalgOp>() ||
              !op.hasPureBufferSemantics();
     });
+    BufferFlow flow(getOperation());
     for (linalg::LinalgOp op : ops) {
+      bool inOrder = mustRunInOrder(op, flow);
       castMemorySpacesAway(op);
-      NaiveKernelBuilder(op, accumulateInF64).build();
+      NaiveKernelBuilder(op, accumulateInF64, inOrder).build();
       op->erase();
     }
   }

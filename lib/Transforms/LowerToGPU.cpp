@@ -7,6 +7,7 @@
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/MemRef/Transforms/Passes.h"
 #include "mlir/Pass/PassManager.h"
 #include "tilecast/Analysis/KernelCost.h"
 #include "tilecast/Dialect/TargetResolution.h"
@@ -93,6 +94,7 @@ struct LowerToGPU : Generated {
   OpPassManager getPipeline(const BinaryOptions &options, StringRef tileFor,
                             bool tiles) const {
     OpPassManager pm(ModuleOp::getOperationName());
+    pm.addPass(memref::createExpandReallocPass());
     if (tiles) {
       addTiling(pm, getSelectOptions(tileFor));
       // Outlining first keeps the canonicalizer out of the tiled kernels.

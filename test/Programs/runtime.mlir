@@ -5,6 +5,7 @@
 // RUN: %mock %run %t -e repeat 2>&1 | FileCheck %s --check-prefix=REPEAT --implicit-check-not=mock:
 // RUN: %mock %run %t -e places 2>&1 | FileCheck %s --check-prefix=PLACES
 // RUN: %mock %run %t -e carried 2>&1 | FileCheck %s --check-prefix=CARRIED --implicit-check-not=allocate
+// RUN: %mock %run %t -e many | tail -n 1 | FileCheck %s --check-prefix=MANY
 // RUN: %mock not %run %t -e too_large 2>&1 | FileCheck %s --check-prefix=LARGE --implicit-check-not=allocate
 // RUN: %mock not %run %t -e twice 2>&1 | FileCheck %s --check-prefix=TWICE
 // RUN: %mock not %run %t -e foreign 2>&1 | FileCheck %s --check-prefix=FOREIGN
@@ -112,6 +113,20 @@ module attributes {gpu.container_module} {
       scf.yield %new : memref<i32>
     }
     call @print(%last) : (memref<i32>) -> ()
+    return
+  }
+
+  // The launches' arguments would overflow the stack if they stayed on it.
+  // MANY: {{^}}400000
+  func.func @many() {
+    %c1 = arith.constant 1 : index
+    %zero = arith.constant 0 : i32
+    %x = memref.alloc() : memref<i32>
+    memref.store %zero, %x[] : memref<i32>
+    affine.for %i = 0 to 400000 {
+      gpu.launch_func @kernels::@count blocks in (%c1, %c1, %c1) threads in (%c1, %c1, %c1) args(%x : memref<i32>)
+    }
+    call @print(%x) : (memref<i32>) -> ()
     return
   }
 

@@ -162,3 +162,44 @@ TEST(NaiveKernels, HostMemorySpace) {
       return
     })");
 }
+
+TEST(NaiveKernels, OverlappingOperandsRunInOrder) {
+  expectSameResults(R"(
+    func.func @f(%m: memref<65xf32>) {
+      %x = memref.subview %m[0] [64] [1] : memref<65xf32> to memref<64xf32, strided<[1]>>
+      %y = memref.subview %m[1] [64] [1] : memref<65xf32> to memref<64xf32, strided<[1], offset: 1>>
+      linalg.copy ins(%x : memref<64xf32, strided<[1]>>) outs(%y : memref<64xf32, strided<[1], offset: 1>>)
+      return
+    })");
+}
+
+TEST(NaiveKernels, ArgumentsThatACallerAliasesRunInOrder) {
+  expectSameResults(R"(
+    func.func @g(%x: memref<9x9xf32>, %y: memref<9x9xf32>) {
+      linalg.transpose ins(%x : memref<9x9xf32>) outs(%y : memref<9x9xf32>) permutation = [1, 0]
+      return
+    }
+    func.func @f(%m: memref<9x9xf32>) {
+      call @g(%m, %m) : (memref<9x9xf32>, memref<9x9xf32>) -> ()
+      return
+    })");
+}
+
+TEST(NaiveKernels, AnOutputThatOverlapsItselfRunsInOrder) {
+  expectSameResults(R"(
+    func.func @f(%x: memref<5x4xi32>, %y: memref<5x4xi32, strided<[1, 1]>>) {
+      linalg.copy ins(%x : memref<5x4xi32>) outs(%y : memref<5x4xi32, strided<[1, 1]>>)
+      return
+    })");
+}
+
+TEST(NaiveKernels, AGatherFromTheOutputRunsInOrder) {
+  expectSameResults(R"(
+    func.func @f(%at: memref<40xindex>, %y: memref<40xf32>) {
+      linalg.map ins(%at : memref<40xindex>) outs(%y : memref<40xf32>) (%i: index, %old: f32) {
+        %0 = memref.load %y[%i] : memref<40xf32>
+        linalg.yield %0 : f32
+      }
+      return
+    })");
+}
