@@ -92,10 +92,12 @@ def time_on_gpu(torch: Any, launch: Callable[[], object]) -> float:
 
 def prepare_torch(torch: Any, problem: Problem) -> Callable[[], object]:
     tensors = [
-        (2 * torch.rand(list(b.shape), device="cuda") - 1).to(getattr(torch, TORCH_TYPES[b.element]))
+        (2 * torch.rand(list(b.shape), device="cuda") - 1).to(
+            getattr(torch, TORCH_TYPES[b.element])
+        )
         for b in problem.operation.buffers
     ]
-    weights = []
+    weights: list[Any] = []
 
     def once(tensor: Any, *order: int) -> Any:
         """Gives weights the layout that PyTorch wants, outside the timed launches."""

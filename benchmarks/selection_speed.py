@@ -10,8 +10,7 @@ import sys
 from collections import defaultdict
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[1]
-sys.path.insert(0, str(ROOT / "utils"))
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "utils"))
 
 import peers
 from training.measurements import SuiteError
@@ -19,6 +18,7 @@ from training.operations import Problem
 from training.tiled import Tools
 from training.tiled_problems import BENCHMARK
 
+ROOT = Path(__file__).resolve().parents[1]
 STOCK = peers.get_stock_pipeline(2)
 BUFFERIZE = (
     "one-shot-bufferize{bufferize-function-boundaries "

@@ -108,7 +108,9 @@ class Tools:
         Each X.mlir becomes an X.bundle unless it has one. `first` has the GPU to begin with.
         """
         runner = self.find("tilecast-run")
-        stems = sorted({*work.glob("*.mlir"), *(b.with_suffix(".mlir") for b in work.glob("*.bundle"))})
+        stems = sorted(
+            {*work.glob("*.mlir"), *(b.with_suffix(".mlir") for b in work.glob("*.bundle"))}
+        )
         if not stems:
             raise SuiteError(f"{work} has nothing to measure")
         (work / LOG).unlink(missing_ok=True)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from .operations import Problem
 
 # No model may be fitted or tuned on these.
-BENCHMARK = """
+BENCHMARK_NAMES = """
     matmul:128x128x128:f32 matmul:512x512x512:f32 matmul:1024x1024x1024:f32
     matmul:1000x1500x768:f32 matmul:2048x2048x2048:f32 matmul:4096x4096x4096:f32
     matmul:16x4096x4096:f32 matmul:128x3072x768:f32 matmul:8192x256x512:f32
@@ -36,7 +36,8 @@ BENCHMARK = """
     convert:67108864:bf16
     chain:8192x3072:f32 chain:197x768:f32 matmul_relu:512x3072x768:f32
     conv_relu:4x28x128x512x1x1:f32
-""".split()
+"""
+BENCHMARK = BENCHMARK_NAMES.split()
 
 FLOATS = ["f32"] * 6 + ["f16", "f16", "bf16", "f64"]
 NUMBERS = [*FLOATS, "f32", "i32", "i8"]
