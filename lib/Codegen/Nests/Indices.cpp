@@ -98,8 +98,7 @@ std::optional<Expr> Indices::evaluate(Operation *op) {
 static bool isTame(const Expr &expr) {
   constexpr unsigned maxSize = 64;
   constexpr int64_t maxFactor = int64_t{1} << 48;
-  return expr.getSize() <= maxSize &&
-         Expr(expr.getConstantTerm()).getInt64() &&
+  return expr.getSize() <= maxSize && Expr(expr.getConstantTerm()).getInt64() &&
          llvm::all_of(expr.getTerms(), [&](const sym::Term &term) {
            return term.coefficient < maxFactor && term.coefficient > -maxFactor;
          });
@@ -262,7 +261,9 @@ Value Indices::emit(ImplicitLocOpBuilder &builder, const Expr &expr,
                     function_ref<Value(Value)> lookup) const {
   auto constant = [&](const sym::Rational &value) -> Value {
     // The ops that it stands for wrap around too.
-    Expr wrapped = sym::mod(Expr(value) - INT64_MIN, sym::pow2(64)) + INT64_MIN;
+    Expr wrapped = value;
+    if (!wrapped.getInt64())
+      wrapped = sym::mod(wrapped - INT64_MIN, sym::pow2(64)) + INT64_MIN;
     return arith::ConstantIndexOp::create(builder, *wrapped.getInt64());
   };
   auto emitAtom = [&](const sym::Atom &atom) -> Value {
@@ -287,6 +288,10 @@ Value Indices::emit(ImplicitLocOpBuilder &builder, const Expr &expr,
     return builder.createOrFold<arith::SubIOp>(
         a, builder.createOrFold<arith::MulIOp>(quotient, b));
   };
+  // Most subscripts are a counter, which needs no ops built and folded away.
+  if (ArrayRef<sym::Term> terms = expr.getTerms();
+      terms.size() == 1 && expr == Expr(terms.front().factors.front()))
+    return emitAtom(terms.front().factors.front());
   Value sum = constant(expr.getConstantTerm());
   for (const sym::Term &term : expr.getTerms()) {
     Value product = constant(term.coefficient);
