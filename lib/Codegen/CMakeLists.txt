@@ -40,10 +40,12 @@ add_tilecast_library(Codegen
   Nests/Obstacles.cpp
   Nests/Partition.cpp
   Nests/StockKernel.cpp
+  Nests/StockObstacles.cpp
   PlanBuilder.cpp
   PlanCost.cpp
   Problem.cpp
   ProblemLoops.cpp
   Surroundings.cpp
+  SurroundingsLayouts.cpp
   Variants.cpp
   MLIR USES Cost Dialect Search)

@@ -17,9 +17,17 @@
 using namespace mlir;
 using namespace tilecast;
 
+Value tilecast::getViewed(Value memref) {
+  // It lacks the interface.
+  if (auto transpose = memref.getDefiningOp<memref::TransposeOp>())
+    return transpose.getIn();
+  auto view = memref.getDefiningOp<ViewLikeOpInterface>();
+  return view ? view.getViewSource() : Value();
+}
+
 static Value skipViews(Value memref) {
-  while (auto view = memref.getDefiningOp<ViewLikeOpInterface>())
-    memref = view.getViewSource();
+  while (Value viewed = getViewed(memref))
+    memref = viewed;
   return memref;
 }
 

@@ -13,6 +13,9 @@
 
 namespace tilecast {
 
+/// The memref that `memref` is directly a view of, or null.
+mlir::Value getViewed(mlir::Value memref);
+
 /// Whether `memref` is in global memory. So is what host code allocates in a
 /// numbered space that no GPU keeps for its blocks and threads.
 bool isReachableFromKernels(mlir::Value memref);
@@ -37,10 +40,18 @@ public:
   int64_t getBaseAlignment(mlir::Value shaped);
   /// Whether two memrefs cannot overlap.
   bool areSeparate(mlir::Value a, mlir::Value b);
+  /// Whether two elements of `memref` may share an address. Strides that the IR
+  /// does not show are trusted. `shape` may know more sizes than the type.
+  bool mayOverlapItself(mlir::Value memref,
+                        llvm::ArrayRef<int64_t> shape = {}) const;
+  /// Whether the IR shows that `memref` may have a negative stride.
+  bool mayRunBackwards(mlir::Value memref) const;
   /// An op around `op` or around a call of it that cannot launch a kernel.
   mlir::Operation *findDeviceScope(mlir::Operation *op);
 
 private:
+  class LayoutFinder;
+
   /// The visible calls of the function that `argument` belongs to.
   llvm::ArrayRef<mlir::CallOpInterface> getCalls(mlir::Value argument) const;
 

@@ -13,6 +13,8 @@
 #include "tilecast/Dialect/ConfigAttrs.h"
 #include "tilecast/Selection/Rejections.h"
 
+#include <set>
+
 using namespace mlir;
 using namespace tilecast;
 using llvm::Expected;
@@ -61,6 +63,11 @@ void tilecast::constrain(std::vector<Config> &configs, Operation *op,
   std::vector<DroppedConfig> dropped;
   getConstraints(options, op, configs.front().block.size())
       .apply(configs, &dropped);
+  // A pin that changes nothing is not written down.
+  std::set<Config> seen;
+  for (Config &config : std::exchange(configs, {}))
+    if (config = dropIdleFields(config); seen.insert(config).second)
+      configs.push_back(config);
   for (DroppedConfig &config : dropped)
     ranking.rejected.push_back({std::move(config.config),
                                 Rejection::Cause::Excluded,

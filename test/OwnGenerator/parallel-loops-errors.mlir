@@ -62,7 +62,7 @@ func.func @ops(%v: f32, %x: memref<8xf32>, %dot: memref<f32>, %cube: memref<8x8x
 
 // -----
 
-func.func @configs(%m: memref<64x64xf32>, %x: memref<64xf32>, %v: f32) {
+func.func @configs(%m: memref<64x64xf32>, %x: memref<64xf32>, %y: memref<64xf32>, %v: f32) {
   // expected-error @below {{upstream's pipelines take only 'block'}}
   linalg.fill {tilecast.config = #tilecast.config<block = [8], thread = [2]>} ins(%v : f32) outs(%x : memref<64xf32>)
   // expected-error @below {{'block' has 1 sizes, but the op has 2 loops}}
@@ -71,6 +71,6 @@ func.func @configs(%m: memref<64x64xf32>, %x: memref<64xf32>, %v: f32) {
   linalg.fill {tilecast.config = #tilecast.config<block = [64, 64]>} ins(%v : f32) outs(%m : memref<64x64xf32>)
   // expected-error @below {{'block' must be 1 for loop 1, which upstream runs in order}}
   linalg.matvec {tilecast.config = #tilecast.config<block = [8, 8]>}
-      ins(%m, %x : memref<64x64xf32>, memref<64xf32>) outs(%x : memref<64xf32>)
+      ins(%m, %x : memref<64x64xf32>, memref<64xf32>) outs(%y : memref<64xf32>)
   return
 }

@@ -98,6 +98,10 @@ struct ConfiguredNest {
 mlir::FailureOr<std::vector<ConfiguredNest>>
 findConfiguredNests(mlir::Operation *root, const Target &target);
 
+/// `config` without the fields that any kernel of plain accesses, with no
+/// staging and no split, meets.
+Config dropIdleFields(Config config);
+
 } // namespace tilecast
 
 #endif // TILECAST_CODEGEN_NEST_H

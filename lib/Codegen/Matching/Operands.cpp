@@ -108,6 +108,8 @@ Expected<unsigned> OperandTable::getBuffer(Value shaped, const Indices &shape,
   }
   auto memref = dyn_cast<MemRefType>(shaped.getType());
   if (memref && !memref.getLayout().isIdentity()) {
+    if (surroundings.mayRunBackwards(shaped))
+      return makeError("an operand has a negative stride or offset");
     auto [given, offset] = memref.getStridesAndOffset();
     for (auto [dimension, stride] : llvm::enumerate(given))
       strides[dimension] = ShapedType::isStatic(stride)
@@ -149,27 +151,12 @@ Expected<Element> OperandTable::getElement(Value shaped, const Indices &shape,
   return element;
 }
 
-/// Run-time strides are trusted not to make it so.
 bool OperandTable::mayOverlapItself(const Element &written) const {
-  const Layout &layout = layouts.at(written.operand);
-  if (!isa<MemRefType>(group.arguments[written.operand].value.getType()) ||
-      cast<MemRefType>(group.arguments[written.operand].value.getType())
-          .getLayout()
-          .isIdentity())
-    return false;
-  // Each stride must step over all that the smaller ones reach.
-  SmallVector<std::pair<int64_t, int64_t>> steps;
-  for (auto [size, stride] : llvm::zip_equal(layout.shape, layout.strides))
-    if (std::optional<int64_t> step = stride.getInt64(); step && size != 1)
-      steps.emplace_back(*step, size.getInt64().value_or(2));
-  llvm::sort(steps);
-  int64_t reach = 0;
-  for (auto [step, size] : steps) {
-    if (step <= reach)
-      return true;
-    reach += step * (size - 1);
-  }
-  return false;
+  SmallVector<int64_t> shape;
+  for (const Expr &size : layouts.at(written.operand).shape)
+    shape.push_back(size.getInt64().value_or(ShapedType::kDynamic));
+  return surroundings.mayOverlapItself(group.arguments[written.operand].value,
+                                       shape);
 }
 
 Error OperandTable::checkWrites() const {

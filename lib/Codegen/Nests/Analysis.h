@@ -101,11 +101,21 @@ int64_t getElementBytes(mlir::Value memref);
 mlir::Type getKernelType(mlir::Type type);
 
 /// Why `loop` cannot be part of a kernel; nothing if it can.
-std::optional<std::string> findObstacle(mlir::Operation *loop);
+std::optional<std::string> findObstacle(mlir::Operation *loop,
+                                        Dependences &dependences);
 
-/// `config` without the fields that any kernel of plain accesses, with no
-/// staging and no split, meets.
-Config dropIdleFields(Config config);
+/// A loop that is declared parallel is believed, unless all its iterations
+/// plainly store to the same place. Says so if they do with `write`.
+std::optional<std::string> findRace(const Access &write, mlir::Operation *loop,
+                                    Indices &indices);
+
+/// Whether each iteration of `loop` has a buffer of its own for `memref`.
+bool isPrivate(mlir::Value memref, mlir::Operation *loop);
+
+/// Why upstream's pipelines would make a wrong kernel of `op`, which is a
+/// linalg op or an `scf.parallel`. They privatize nothing and pass memrefs as
+/// they are.
+std::optional<std::string> findStockObstacle(mlir::Operation *op);
 
 /// "the 'affine.for' on line 3".
 std::string describe(mlir::Operation *op);

@@ -128,7 +128,7 @@ std::vector<Config> Nest::enumerate(const Target &target) const {
   return configs;
 }
 
-Config nests::dropIdleFields(Config config) {
+Config tilecast::dropIdleFields(Config config) {
   config.vector.reset();
   if (config.stages == 0)
     config.stages.reset();

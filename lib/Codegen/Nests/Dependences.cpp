@@ -21,8 +21,8 @@ using namespace tilecast::nests;
 using sym::AtomKind;
 
 Value nests::getOrigin(Value memref) {
-  while (auto view = memref.getDefiningOp<ViewLikeOpInterface>())
-    memref = view.getViewSource();
+  while (Value viewed = getViewed(memref))
+    memref = viewed;
   return memref;
 }
 
@@ -144,37 +144,33 @@ bool Dependences::mayAlias(Value a, Value b) {
   return !isScalar(a) && !isScalar(b) && !surroundings->areSeparate(a, b);
 }
 
-/// Whether different subscripts name different elements. Strides that are given
-/// at run time are the kernel contract's, unless the function makes them up.
-static bool isOneToOne(Value memref) {
-  auto type = cast<MemRefType>(memref.getType());
-  SmallVector<int64_t> strides;
-  int64_t offset = 0;
-  if (failed(type.getStridesAndOffset(strides, offset)))
-    return false;
-  SmallVector<std::pair<int64_t, int64_t>> known;
-  bool isKnown = true;
-  for (auto [stride, size] : llvm::zip_equal(strides, type.getShape())) {
-    if (size == 1 || size == 0)
-      continue;
-    isKnown &= ShapedType::isStatic(stride) && ShapedType::isStatic(size);
-    if (ShapedType::isStatic(stride))
-      known.emplace_back(std::abs(stride),
-                         ShapedType::isStatic(size) ? size : 2);
-  }
-  llvm::sort(known);
-  uint64_t reach = 0;
-  for (auto [stride, size] : known) {
-    if (static_cast<uint64_t>(stride) <= reach)
+/// Whether the function computes strides of `memref` at run time. Unlike those
+/// that it is given, they are no leave to reorder a loop.
+static bool hasMadeUpStrides(Value memref) {
+  while (Value viewed = getViewed(memref)) {
+    auto type = dyn_cast<MemRefType>(memref.getType());
+    if (!type || type.getLayout().isIdentity() || !type.isStrided())
       return false;
-    reach = llvm::SaturatingMultiplyAdd<uint64_t>(stride, size - 1, reach);
+    bool isKnown = true;
+    SmallVector<int64_t> strides = type.getStridesAndOffset().first;
+    for (auto [size, stride] : llvm::zip_equal(type.getShape(), strides))
+      isKnown &= size == 0 || size == 1 ||
+                 (ShapedType::isStatic(size) && ShapedType::isStatic(stride));
+    if (isKnown)
+      return false;
+    if (memref.getDefiningOp<memref::ReinterpretCastOp>())
+      return true;
+    memref = viewed;
   }
-  auto view = memref.getDefiningOp<ViewLikeOpInterface>();
-  if (!view || isKnown || type.getLayout().isIdentity())
-    return true;
-  return !isa<memref::ReinterpretCastOp>(*view) &&
-         (!isa<MemRefType>(view.getViewSource().getType()) ||
-          isOneToOne(view.getViewSource()));
+  return false;
+}
+
+bool Dependences::isOneToOne(Value memref) {
+  auto [entry, isNew] = oneToOne.try_emplace(memref);
+  if (isNew)
+    entry->second =
+        !hasMadeUpStrides(memref) && !surroundings->mayOverlapItself(memref);
+  return entry->second;
 }
 
 namespace {

@@ -58,12 +58,15 @@ public:
   bool mayMeet(const Access &a, const Access &b, mlir::Operation *loop);
 
 private:
+  /// Whether different subscripts name different elements.
+  bool isOneToOne(mlir::Value memref);
   bool mayMeet(const Access &a, const Access &b, mlir::Operation *loop,
                mlir::Value earlierIn);
 
   Indices &indices;
   std::shared_ptr<Surroundings> surroundings;
   std::vector<Access> accesses;
+  llvm::DenseMap<mlir::Value, bool> oneToOne;
 };
 
 } // namespace tilecast::nests

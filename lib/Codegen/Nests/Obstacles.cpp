@@ -62,10 +62,18 @@ static bool isSupported(Type type) {
          isa<Float16Type, BFloat16Type, Float32Type, Float64Type>(type);
 }
 
-/// Whether the order in which threads run `op` cannot show.
+/// Whether the order in which threads run `op` alone cannot show.
 static bool commutes(memref::AtomicRMWOp op) {
   return op.getType().isInteger() && op.use_empty() &&
          op.getKind() != arith::AtomicRMWKind::assign;
+}
+
+static bool hasArithReductions(affine::AffineParallelOp op) {
+  for (auto kind : op.getReductions().getAsRange<IntegerAttr>())
+    if (kind.getInt() == static_cast<int64_t>(arith::AtomicRMWKind::assign))
+      return false;
+  return llvm::all_of(op.getResultTypes(),
+                      [](Type type) { return type.isSignlessIntOrFloat(); });
 }
 
 static bool isKnown(Operation *op) {
@@ -98,6 +106,9 @@ static std::optional<std::string> findOwnObstacle(Operation *op,
   auto atomic = dyn_cast<memref::AtomicRMWOp>(op);
   if (isa<memref::GenericAtomicRMWOp>(op) || (atomic && !commutes(atomic)))
     return "would give results that depend on the order of the threads";
+  if (auto parallel = dyn_cast<affine::AffineParallelOp>(op);
+      parallel && !hasArithReductions(parallel))
+    return "has a reduction that no 'arith' op computes";
   if (!isKnown(op))
     return "is not known to run on a GPU";
 
@@ -133,7 +144,55 @@ static std::optional<std::string> findOwnObstacle(Operation *op,
   return std::nullopt;
 }
 
-std::optional<std::string> nests::findObstacle(Operation *loop) {
+bool nests::isPrivate(Value memref, Operation *loop) {
+  Value origin = getOrigin(memref);
+  return origin.getDefiningOp<memref::AllocaOp>() && isInside(origin, loop);
+}
+
+/// An atomic commutes only with those of its own kind and type.
+static std::optional<std::string> findMixedAtomics(Operation *loop,
+                                                   Dependences &dependences) {
+  SmallVector<const Access *> accesses = dependences.getAccesses(loop);
+  for (const Access *access : accesses) {
+    auto atomic = dyn_cast<memref::AtomicRMWOp>(access->op);
+    if (!atomic || isPrivate(access->memref, loop))
+      continue;
+    for (const Access *other : accesses) {
+      auto second = dyn_cast<memref::AtomicRMWOp>(other->op);
+      bool isAlike = second && second.getKind() == atomic.getKind() &&
+                     second.getType() == atomic.getType();
+      if (!isAlike && dependences.mayAlias(access->memref, other->memref))
+        return describe(atomic) + " does not commute with " +
+               describe(other->op) + ", which may touch the same element";
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> nests::findRace(const Access &write, Operation *loop,
+                                           Indices &indices) {
+  if (!write.subscripts)
+    return std::nullopt;
+  for (const Dimension &dimension : indices.getDimensions(loop)) {
+    if (dimension.getTrips().value_or(2) < 2 ||
+        llvm::any_of(*write.subscripts, [&](const Expr &subscript) {
+          return subscript.dependsOn(indices.getSymbol(dimension.counter));
+        }))
+      continue;
+    DenseSet<Value> varying = findVaryingValues(dimension.counter);
+    bool varies = llvm::any_of(write.op->getOperands().drop_front(),
+                               [&](Value v) { return varying.contains(v); });
+    for (Operation *op = write.op; (op = op->getParentOp()) != loop;)
+      varies |= isControlledBy(op, varying);
+    if (!varies)
+      return "all iterations of " + describe(loop) +
+             " write the same element with " + describe(write.op);
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> nests::findObstacle(Operation *loop,
+                                               Dependences &dependences) {
   std::optional<std::string> obstacle;
   loop->walk<WalkOrder::PreOrder>([&](Operation *op) {
     obstacle = findOwnObstacle(op, loop);
@@ -142,5 +201,5 @@ std::optional<std::string> nests::findObstacle(Operation *loop) {
     obstacle = describe(op) + " " + *obstacle;
     return WalkResult::interrupt();
   });
-  return obstacle;
+  return obstacle ? obstacle : findMixedAtomics(loop, dependences);
 }

@@ -49,7 +49,6 @@ public:
 
 private:
   std::optional<std::string> findDependence(Operation *loop);
-  std::optional<std::string> findRace(const Access &write, Operation *loop);
   bool appendAxes(Operation *loop, SmallVectorImpl<Axis> &axes);
   bool isRepeatable(Operation *op, Operation *root);
   void split(ArrayRef<Axis> axes);
@@ -62,30 +61,6 @@ private:
 };
 } // namespace
 
-/// A loop that is declared parallel is believed, unless all its iterations
-/// plainly store to the same place.
-std::optional<std::string> Partitioner::findRace(const Access &write,
-                                                 Operation *loop) {
-  if (!write.subscripts)
-    return std::nullopt;
-  for (const Dimension &dimension : indices.getDimensions(loop)) {
-    if (dimension.getTrips().value_or(2) < 2 ||
-        llvm::any_of(*write.subscripts, [&](const Expr &subscript) {
-          return subscript.dependsOn(indices.getSymbol(dimension.counter));
-        }))
-      continue;
-    DenseSet<Value> varying = findVaryingValues(dimension.counter);
-    bool varies = llvm::any_of(write.op->getOperands().drop_front(),
-                               [&](Value v) { return varying.contains(v); });
-    for (Operation *op = write.op; (op = op->getParentOp()) != loop;)
-      varies |= isControlledBy(op, varying);
-    if (!varies)
-      return "all iterations of " + describe(loop) +
-             " write the same element with " + describe(write.op);
-  }
-  return std::nullopt;
-}
-
 /// Why the iterations of `loop` must run in order; nothing if they need not.
 std::optional<std::string> Partitioner::findDependence(Operation *loop) {
   if (loop->getNumResults() > 0)
@@ -95,8 +70,7 @@ std::optional<std::string> Partitioner::findDependence(Operation *loop) {
 
   SmallVector<const Access *> shared;
   for (const Access *access : dependences.getAccesses(loop)) {
-    Value origin = getOrigin(access->memref);
-    if (origin.getDefiningOp<memref::AllocaOp>() && isInside(origin, loop))
+    if (isPrivate(access->memref, loop))
       continue;
     if (!isScalar(access->memref))
       shared.push_back(access);
@@ -111,7 +85,7 @@ std::optional<std::string> Partitioner::findDependence(Operation *loop) {
     if (!write->isWrite)
       continue;
     if (isDeclared) {
-      if (std::optional<std::string> race = findRace(*write, loop))
+      if (std::optional<std::string> race = findRace(*write, loop, indices))
         return race;
       continue;
     }
@@ -247,7 +221,7 @@ void Partitioner::addBand(ArrayRef<Axis> axes, ArrayRef<Operation *> ops) {
 
 void Partitioner::visitHost(Operation *op) {
   if (isLoopNest(op) || isa<scf::ForOp>(op)) {
-    std::optional<std::string> reason = findObstacle(op);
+    std::optional<std::string> reason = findObstacle(op, dependences);
     if (!reason)
       reason = findDependence(op);
     if (SmallVector<Axis, 3> axes; !reason && appendAxes(op, axes))

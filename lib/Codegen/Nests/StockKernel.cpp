@@ -81,9 +81,8 @@ static Operation *copyIntoFunction(Operation *op, int64_t size,
 }
 
 Error StockKernel::copyLoops(Operation *op) {
-  if (Operation *scope = Surroundings(op).findDeviceScope(op))
-    return makeError("it runs inside '{0}', which cannot launch a kernel",
-                     scope->getName().getStringRef());
+  if (std::optional<std::string> obstacle = nests::findStockObstacle(op))
+    return llvm::createStringError(*obstacle);
   auto structured = dyn_cast<linalg::LinalgOp>(op);
   SmallVector<int64_t> trips;
   if (structured) {
@@ -137,8 +136,6 @@ static Error checkParallel(scf::ParallelOp op) {
           ->walk([](scf::ParallelOp) { return WalkResult::interrupt(); })
           .wasInterrupted())
     return makeError("it holds another 'scf.parallel'");
-  if (std::optional<std::string> obstacle = nests::findObstacle(op))
-    return llvm::createStringError(*obstacle);
   return Error::success();
 }
 
@@ -264,7 +261,7 @@ Expected<Resources> StockKernel::check(const Config &config,
     return error;
   Config plain;
   plain.block = config.block;
-  if (!(nests::dropIdleFields(config) == plain))
+  if (!(dropIdleFields(config) == plain))
     return makeError("upstream's pipelines take only 'block'");
   if (config.block.size() != loops.size())
     return makeError("'block' has {0} sizes, but the op has {1} loops",
