@@ -63,6 +63,9 @@ Surroundings::Surroundings(Operation *op) {
   while (root->getParentOp())
     root = root->getParentOp();
   SymbolTableCollection symbolTables;
+  root->walk([&](bufferization::ToTensorOp view) {
+    tensorSources.push_back(view.getBuffer());
+  });
   root->walk([&](CallOpInterface call) {
     if (Operation *callee = call.resolveCallableInTable(&symbolTables))
       calls[callee].push_back(call);
@@ -118,10 +121,17 @@ int64_t Surroundings::getBaseAlignment(Value shaped) {
     shaped = source;
   }
   if (!isFunctionArgument(shaped)) {
-    bool isAllocated =
-        isa<TensorType>(shaped.getType()) ||
-        isa_and_present<memref::AllocOp, gpu::AllocOp>(shaped.getDefiningOp());
-    return isAllocated ? contractAlignment : 1;
+    if (isa_and_present<memref::AllocOp, gpu::AllocOp, tensor::EmptyOp,
+                        arith::ConstantOp>(shaped.getDefiningOp()))
+      return contractAlignment;
+    if (!isa<TensorType>(shaped.getType()))
+      return 1;
+    // Through a loop, a branch or a call, it may be any of the module's
+    // tensors.
+    int64_t alignment = contractAlignment;
+    for (Value memref : tensorSources)
+      alignment = std::min(alignment, getBaseAlignment(memref));
+    return alignment;
   }
   if (!alignments.try_emplace(shaped, contractAlignment).second)
     return alignments[shaped];

@@ -57,6 +57,8 @@ private:
 
   llvm::DenseMap<mlir::Operation *, llvm::SmallVector<mlir::CallOpInterface, 1>>
       calls;
+  /// The memrefs that tensors are made from.
+  llvm::SmallVector<mlir::Value> tensorSources;
   // Each question is followed up the calls once, which also ends recursion.
   llvm::DenseMap<mlir::Value, int64_t> alignments;
   llvm::DenseMap<std::pair<mlir::Value, mlir::Value>, bool> separations;

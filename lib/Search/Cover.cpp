@@ -48,8 +48,9 @@ std::vector<Cell> tilecast::divideIntoCells(const SizeBox &expected,
   for (const SizeRange &range : expected) {
     size_t count = 1;
     if (range.min < range.max) {
+      // Where there are too few to go round, the outer loops get them.
       size_t left = maxCells / cells.size();
-      while (std::pow(count + 1, numToCut) <= static_cast<double>(left))
+      while (std::pow(count, numToCut) < static_cast<double>(left))
         ++count;
       --numToCut;
     }
@@ -74,9 +75,11 @@ Tile tilecast::getSample(const Cell &cell, size_t number) {
     // The multiples of an irrational number are spread evenly modulo 1.
     double step = std::sqrt(static_cast<double>(4 * loop + 2));
     double share = std::fmod(0.5 + step * static_cast<double>(number), 1.0);
-    auto width = static_cast<double>(range.max - range.min + 1);
+    auto least = static_cast<double>(range.min);
+    double size =
+        least * std::pow(static_cast<double>(range.max + 1) / least, share);
     extents.push_back(
-        std::min(range.min + static_cast<int64_t>(share * width), range.max));
+        std::clamp(static_cast<int64_t>(size), range.min, range.max));
   }
   return extents;
 }

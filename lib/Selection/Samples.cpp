@@ -15,10 +15,12 @@
 using namespace llvm;
 using namespace tilecast;
 
-/// Where the buckets have no maximum.
-static constexpr int64_t defaultMaxExtent = 16384;
+/// Where the buckets have no maximum, the bits that a dynamic extent is
+/// expected to have at most, and that all of an op's are.
+static constexpr int64_t defaultBits = 14, defaultTotalBits = 42;
 /// Beyond this, all sizes want the same kernel.
 static constexpr int64_t maxSampledExtent = int64_t{1} << 32;
+static constexpr size_t leastCells = 8;
 static constexpr size_t maxSamplesPerCell = 8;
 
 SizeBox tilecast::getExpectedExtents(const TileableGroup &group,
@@ -27,8 +29,14 @@ SizeBox tilecast::getExpectedExtents(const TileableGroup &group,
   const Problem &problem = group.problem;
   int64_t least =
       std::min(buckets.getOptions().min.value_or(1), maxSampledExtent);
-  int64_t most = std::clamp(buckets.getOptions().max.value_or(defaultMaxExtent),
-                            least, maxSampledExtent);
+  int64_t numDynamic = count_if(problem.loops, [](const Problem::Loop &loop) {
+    return !loop.extent.isConstant();
+  });
+  int64_t bits = std::min(defaultBits,
+                          defaultTotalBits / std::max<int64_t>(numDynamic, 1));
+  int64_t most =
+      std::clamp(buckets.getOptions().max.value_or(int64_t{1} << bits), least,
+                 maxSampledExtent);
   SizeBox expected;
   for (auto [loop, extent] : zip(problem.loops, getTypicalExtents(problem))) {
     SizeRange &range = expected.emplace_back(SizeRange{extent, extent});
@@ -58,10 +66,13 @@ Samples tilecast::getSamples(const Problem &plain, const SizeBox &expected,
                              const SampleEffort &effort) {
   int64_t multiple = findUsefulMultiple(plain);
   Problem aligned = assumeAlignment(plain, multiple);
-  std::vector<Cell> cells = divideIntoCells(expected, buckets, effort.maxCells);
+  size_t weight = std::max<size_t>(plain.parameters.size(), 2);
+  weight = weight * weight / 4;
+  std::vector<Cell> cells = divideIntoCells(
+      expected, buckets, std::max(effort.maxCells / weight, leastCells));
   std::vector<SampleColumn> columns;
-  size_t count = std::clamp<size_t>(effort.numSamples / cells.size(), 1,
-                                    maxSamplesPerCell);
+  size_t count = std::clamp<size_t>(effort.numSamples / weight / cells.size(),
+                                    1, maxSamplesPerCell);
   for (auto [number, cell] : enumerate(cells)) {
     SampleColumn plainColumn{number, false};
     SampleColumn alignedColumn{number, true};

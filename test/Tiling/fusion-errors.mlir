@@ -115,12 +115,11 @@ func.func @memref_in_two_orders(%a: !t, %b: !t) {
 #tiles = #tilecast.config<block = [1, 64], group = 7>
 #member = #tilecast.config<group = 7>
 !t = tensor<8x8xf32>
-func.func @reads_memory(%a: !t, %cell: memref<f32>) {
-  %b = linalg.map ins(%a : !t) outs(%a : !t) {tilecast.config = #member} (%x: f32, %unused: f32) {
-    %y = memref.load %cell[] : memref<f32>
-    linalg.yield %y : f32
-  }
-  // expected-error @below {{'linalg.map' reads memory in its body}}
+func.func @tensor_of_a_changing_buffer(%buffer: memref<8x8xf32>, %x: f32, %i: index) {
+  %a = bufferization.to_tensor %buffer restrict : memref<8x8xf32> to !t
+  %b = linalg.exp {tilecast.config = #member} ins(%a : !t) outs(%a : !t) -> !t
+  memref.store %x, %buffer[%i, %i] : memref<8x8xf32>
+  // expected-error @below {{'memref.store', between them, may touch memory}}
   %c = linalg.abs {tilecast.config = #tiles} ins(%b : !t) outs(%a : !t) -> !t
   return
 }

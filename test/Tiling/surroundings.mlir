@@ -70,3 +70,22 @@ func.func @host(%a: !m, %b: !m, %c: !m, %n: index) {
   }
   return
 }
+
+// -----
+
+// A loop does not hide where a tensor comes from.
+// CHECK-LABEL: @carried_view
+// CHECK: gpu.launch
+// CHECK-NOT: vector.load
+// CHECK: return
+func.func @carried_view(%bytes: memref<20000xi8>, %n: index) -> tensor<4096xf32> {
+  %c4 = arith.constant 4 : index
+  %view = memref.view %bytes[%c4][] : memref<20000xi8> to memref<4096xf32>
+  %start = bufferization.to_tensor %view restrict : memref<4096xf32> to tensor<4096xf32>
+  %r = scf.for %i = %c4 to %n step %c4 iter_args(%x = %start) -> tensor<4096xf32> {
+    %y = linalg.exp {tilecast.config = #tilecast.config<block = [512], thread = [4]>}
+        ins(%x : tensor<4096xf32>) outs(%x : tensor<4096xf32>) -> tensor<4096xf32>
+    scf.yield %y : tensor<4096xf32>
+  }
+  return %r : tensor<4096xf32>
+}

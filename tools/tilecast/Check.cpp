@@ -11,6 +11,7 @@
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Pass/PassManager.h"
+#include "tilecast/Dialect/TargetResolution.h"
 #include "tilecast/Executor/Comparison.h"
 #include "tilecast/Lowering/Lowering.h"
 #include "tilecast/Packaging/Packaging.h"
@@ -67,10 +68,11 @@ static cl::opt<uint64_t>
              cl::desc("The most scalar operations in one run of a function"),
              cl::init(exec::Options().maxSteps), cl::sub(command),
              cl::cat(getCategory()));
-static cl::opt<unsigned> subgroupSize("subgroup-size",
-                                      cl::desc("The threads in a warp"),
-                                      cl::init(exec::Options().subgroupSize),
-                                      cl::sub(command), cl::cat(getCategory()));
+static cl::opt<unsigned>
+    subgroupSize("subgroup-size",
+                 cl::desc("The threads in a warp (default: the target's)"),
+                 cl::init(exec::Options().subgroupSize), cl::sub(command),
+                 cl::cat(getCategory()));
 
 static llvm::Expected<exec::Inputs> parseInputs() {
   exec::Inputs inputs;
@@ -307,6 +309,10 @@ static LogicalResult check() {
   OwningOpRef<ModuleOp> module = session.load(input);
   if (!module)
     return failure();
+  // Kernels that the user wrote need no target, and may name an unknown one.
+  if (subgroupSize.getNumOccurrences() == 0)
+    if (auto gpu = llvm::expectedToOptional(resolveTarget(*module, target)))
+      options.subgroupSize = gpu->warpSize;
   flattenModules(*module);
   std::vector<Result> results;
   if (failed(launches.empty() ? checkFunctions(*module, options, results)

@@ -32,7 +32,8 @@ struct Samples {
   std::vector<SampleColumn> columns;
 };
 
-/// How many sizes to look at.
+/// How many sizes to look at. A problem with more than two parameters, whose
+/// kernels take longer to cost, gets fewer.
 struct SampleEffort {
   size_t maxCells = 64;
   /// Cells get several samples while that makes no more than this in all.

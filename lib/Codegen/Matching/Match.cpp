@@ -30,6 +30,8 @@ using llvm::Error;
 using llvm::Expected;
 
 static constexpr size_t maxNodes = 4096;
+/// Each map with a division that an index passes through may double its size.
+static constexpr unsigned maxIndexSize = 256;
 static constexpr int64_t maxIterations = int64_t{1} << 60;
 
 bool tilecast::isLinalgComputation(Operation *op) {
@@ -191,6 +193,13 @@ static bool mayTouchMemory(Operation *op) {
   return !isMemoryEffectFree(op) && !isa<memref::AllocOp>(op);
 }
 
+static bool mayChangeMemory(Operation *op) {
+  auto effects = getEffectsRecursively(op);
+  return !effects || llvm::any_of(*effects, [](const auto &effect) {
+    return isa<MemoryEffects::Write, MemoryEffects::Free>(effect.getEffect());
+  });
+}
+
 /// The fill of the memref `output` just before its op, if that has no
 /// configuration of its own.
 static linalg::FillOp findFill(OpOperand &output) {
@@ -225,6 +234,10 @@ Expected<NodeId> GroupMatcher::read(OpOperand &operand,
     return graph.addCaptured(value);
   Indices shape = getShape(operand, maps, iteration);
   Indices indices = maps.getIndices(operand, iteration.point);
+  if (llvm::any_of(indices, [](const Expr &index) {
+        return index.getSize() > maxIndexSize;
+      }))
+    return makeError("an index has more than {0} terms", maxIndexSize);
   auto user = cast<DestinationStyleOpInterface>(operand.getOwner());
   if (const auto *known = placed.find(value); known != placed.end()) {
     if (known->second.indices != indices)
@@ -356,20 +369,16 @@ Error GroupMatcher::placeIfConsumer(Operation *op) {
 Error GroupMatcher::checkMembers() {
   Operation *last = group.members.back();
   bool isOnTensors = group.anchor->getNumResults() != 0;
-  for (Operation *op : group.members) {
+  for (Operation *op : group.members)
     if (!evaluated.contains(op) || (op->getNumResults() != 0) != isOnTensors)
       return makeError("'{0}' neither feeds nor follows the op with the tiles",
                        op->getName());
-    // A body that indexes a memref must see it as it was.
-    if (op != last && isOnTensors && !isMemoryEffectFree(op))
-      return makeError("'{0}' reads memory in its body", op->getName());
-  }
-  if (!isOnTensors)
-    for (Operation *op = group.members.front(); op != last;
-         op = op->getNextNode())
-      if (!isMember(op) && mayTouchMemory(op))
-        return makeError("'{0}', between them, may touch memory",
-                         op->getName());
+  // Even a tensor may be a view of a memref, and a body may index one.
+  for (Operation *op = group.members.front(); op != last;
+       op = op->getNextNode())
+    if (!isMember(op) &&
+        (isOnTensors ? mayChangeMemory(op) : mayTouchMemory(op)))
+      return makeError("'{0}', between them, may touch memory", op->getName());
 
   for (Operation *op : group.members)
     for (OpOperand &use : op->getUses()) {
