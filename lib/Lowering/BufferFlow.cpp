@@ -88,8 +88,9 @@ BufferUses BufferFlow::findUses(Value buffer) const {
              effects.getEffectOnValue<MemoryEffects::Write>(use.get())));
     }
   };
-  for (size_t next = 0; next < aliases.size(); ++next)
-    for (OpOperand &use : aliases[next].getUses())
+  // The list grows on the way.
+  for (size_t next = 0; next != aliases.size();)
+    for (OpOperand &use : aliases[next++].getUses())
       visit(use);
   return uses;
 }
