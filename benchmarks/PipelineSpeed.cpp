@@ -64,10 +64,10 @@ int main(int argc, char **argv) {
         FailureOr<double> time = measureMs(passes, function);
         if (failed(time))
           return 1;
-        llvm::outs() << llvm::json::Value(llvm::json::Object{
-                            {"function", function.getName()},
-                            {"pipeline", index},
-                            {"time_ms", *time}})
+        llvm::outs() << llvm::json::Value(
+                            llvm::json::Object{{"function", function.getName()},
+                                               {"pipeline", index},
+                                               {"time_ms", *time}})
                      << '\n';
       }
     }

@@ -73,7 +73,10 @@ def build(tools: Tools, work: Path) -> None:
     clear(work)
     common = ("compile", f"--target={tools.target}", "--emit=bundle")
     for index, (functions, options) in enumerate(
-        [(write_matmuls(), [f"--bucket-max={MAX_ROWS}"]), (write_row_sums(), [f"--bucket-min={LEAST_SIDE}"])]
+        [
+            (write_matmuls(), [f"--bucket-max={MAX_ROWS}"]),
+            (write_row_sums(), [f"--bucket-min={LEAST_SIDE}"]),
+        ]
     ):
         bundle = tools.call("tilecast", *common, *options, text="".join(functions))
         write_atomically(work / f"{index:03}.bundle", bundle.encode())

@@ -80,15 +80,15 @@ class LogError
 public:
   LogError(Coefficients<Formula> &coefficients, const Sample &sample,
            const Target &target, double goal)
-      : coefficients(coefficients), sample(sample), target(target),
-        goal(goal) {}
+      : coefficients(coefficients), sample(sample), target(target), goal(goal) {
+  }
 
   bool Evaluate(const double *const *free, double *error,
                 double **jacobians) const override {
     coefficients.update(*free);
     if (!jacobians || !*jacobians) {
-      *error = std::log(computeTotalUs<Formula>(coefficients.values.data(), sample,
-                                           target)) -
+      *error = std::log(computeTotalUs<Formula>(coefficients.values.data(),
+                                                sample, target)) -
                goal;
       return std::isfinite(*error);
     }
@@ -161,8 +161,9 @@ void calibration::fitFormulas(const TrainingSet &set, const Target &target,
 
   std::vector<Sample> streaming;
   llvm::copy_if(
-      set.samples, std::back_inserter(streaming),
-      [&](const Sample &s) { return s.launches.size() == 1 && isStreaming(s.launches[0], target); });
+      set.samples, std::back_inserter(streaming), [&](const Sample &s) {
+        return s.launches.size() == 1 && isStreaming(s.launches[0], target);
+      });
   TrainingSet passes(streaming);
   fit<ExtraPassFormula>(passes, passes.logTimes, target, model.extraPass);
 }
@@ -172,7 +173,8 @@ void calibration::fitPhysical(const TrainingSet &set, const Target &target,
   fit<PhysicalFormula>(set, set.logTimes, target, model.physical);
   std::vector<double> errors, goals;
   for (auto [sample, logTime] : llvm::zip(set.samples, set.logTimes))
-    errors.push_back(std::log(computeTotalUs<PhysicalFormula>(model.physical.data(), sample, target)) -
+    errors.push_back(std::log(computeTotalUs<PhysicalFormula>(
+                         model.physical.data(), sample, target)) -
                      logTime);
   for (auto [logTime, common] :
        llvm::zip(set.logTimes, set.getProblemMeans(errors)))

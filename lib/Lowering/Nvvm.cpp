@@ -90,5 +90,5 @@ static LogicalResult prepare(gpu::GPUModuleOp module,
 }
 
 const Backend tilecast::nvvmBackend = {
-    "NVIDIA's", "nvvm",      knowsChip,        "one from sm_70 to sm_121a",
+    "NVIDIA's", "nvvm",      knowsChip,     "one from sm_70 to sm_121a",
     getChip,    findToolkit, addConversion, prepare};

@@ -63,12 +63,16 @@ static ArrayRef<Section> getSections() {
       linear.push_back({regressor.name, regressor.name == "log_work" ? 1. : 0.,
                         -maxWeight, maxWeight});
     return std::vector<Section>{
-        {"physical", getPhysical<&FittedModel::hybrid>, getSpecs<PhysicalFormula>()},
+        {"physical", getPhysical<&FittedModel::hybrid>,
+         getSpecs<PhysicalFormula>()},
         {"linear", getMember<&FittedModel::linear>, linear},
         {"waves", getMember<&FittedModel::waves>, getSpecs<WavesFormula>()},
-        {"stream-k", getMember<&FittedModel::streamK>, getSpecs<StreamKFormula>()},
-        {"extra_pass", getMember<&FittedModel::extraPass>, getSpecs<ExtraPassFormula>()},
-{"screen", getPhysical<&FittedModel::screen>, getSpecs<PhysicalFormula>()}};
+        {"stream-k", getMember<&FittedModel::streamK>,
+         getSpecs<StreamKFormula>()},
+        {"extra_pass", getMember<&FittedModel::extraPass>,
+         getSpecs<ExtraPassFormula>()},
+        {"screen", getPhysical<&FittedModel::screen>,
+         getSpecs<PhysicalFormula>()}};
   }();
   return sections;
 }
@@ -153,8 +157,8 @@ static Error parseSection(const Section &section, const json::Value &value,
   return Error::success();
 }
 
-static Expected<CorrectionTree> parseTree(StringRef key, const json::Value &value,
-                                          ArrayRef<Regressor> known) {
+static Expected<CorrectionTree>
+parseTree(StringRef key, const json::Value &value, ArrayRef<Regressor> known) {
   std::vector<std::string> names;
   std::vector<double> thresholds;
   CorrectionTree tree;
@@ -166,7 +170,8 @@ static Expected<CorrectionTree> parseTree(StringRef key, const json::Value &valu
       tree.leaves.size() != size_t(1) << names.size() ||
       any_of(tree.leaves, [](double x) { return std::abs(x) > maxWeight; }))
     return makeError("a tree of '{0}' must have n names in 'if', n numbers in "
-                     "'above' and 2^n numbers in 'leaves'", key);
+                     "'above' and 2^n numbers in 'leaves'",
+                     key);
   for (auto [name, threshold] : zip(names, thresholds)) {
     const Regressor *regressor = find_if(
         known, [&name = name](const Regressor &r) { return r.name == name; });
@@ -192,8 +197,10 @@ Expected<FittedModel> model::parseModel(StringRef text) {
 
   for (const auto &entry : *object) {
     StringRef key = entry.first;
-    if (!is_contained({"version", "target", "launches", "screen_launches"}, key) &&
-        none_of(forests, [&](const Forest &forest) { return forest.key == key; }) &&
+    if (!is_contained({"version", "target", "launches", "screen_launches"},
+                      key) &&
+        none_of(forests,
+                [&](const Forest &forest) { return forest.key == key; }) &&
         none_of(getSections(),
                 [&](const Section &section) { return section.key == key; }))
       return makeError("a model has no section '{0}'", key);

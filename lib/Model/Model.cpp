@@ -90,8 +90,8 @@ double TimeModel::computeTimeUs(const Features &features) const {
          zip(fitted->linear, computeLinearRegressors(features, target)))
       logTime += weight * regressor.value;
   } else {
-    auto physical =
-        PhysicalFormula::explain(fitted->hybrid.physical.data(), features, target);
+    auto physical = PhysicalFormula::explain(fitted->hybrid.physical.data(),
+                                             features, target);
     logTime = std::log(physical.timeUs);
     // The correction has learned the quirks of one GPU.
     if (isCalibrated()) {

@@ -24,8 +24,9 @@ static constexpr double pageBytes = 1024;
 Features tilecast::estimateFeatures(const Outline &outline,
                                     const Target &target) {
   const Resources &resources = outline.resources;
-  int64_t registers = std::min(int64_t(registerSlack * double(resources.registers)),
-                               getRegisterLimit(target, resources.threads));
+  int64_t registers =
+      std::min(int64_t(registerSlack * double(resources.registers)),
+               getRegisterLimit(target, resources.threads));
   Occupancy occupancy = computeOccupancy(
       target, {resources.threads, registers, resources.sharedBytes});
 
@@ -44,8 +45,8 @@ Features tilecast::estimateFeatures(const Outline &outline,
   f.iterations = std::max(outline.roundTrips, 1.);
 
   double warps = f.blocks * f.warpsPerBlock;
-  double indexing =
-      setupInstructions + outline.indexInstructions + addressInstructions * outline.globalAccesses;
+  double indexing = setupInstructions + outline.indexInstructions +
+                    addressInstructions * outline.globalAccesses;
   double instructions = outline.instructions + indexing +
                         outline.globalAccesses + outline.sharedAccesses +
                         outline.shuffles + outline.barriers;

@@ -182,9 +182,9 @@ static Range getQuotientRange(const Range &dividend, const Range &divisor) {
   return range;
 }
 
-/// `function` of `dividend` and a positive `divisor`. An address divides the same
-/// position many times, so each thread keeps its latest results. They then also
-/// share their atoms, which makes them quick to compare.
+/// `function` of `dividend` and a positive `divisor`. An address divides the
+/// same position many times, so each thread keeps its latest results. They then
+/// also share their atoms, which makes them quick to compare.
 template <Expr (*function)(const Expr &, const Integer &)>
 static Expr recall(const Expr &dividend, const Integer &divisor) {
   struct Entry {

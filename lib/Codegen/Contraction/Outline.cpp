@@ -42,7 +42,8 @@ void Outliner::addAccess(const Access &access, unsigned fast, unsigned slow,
   outline.globalAccesses += times * chunks * accesses;
   // Only a position along K is divided anew in each step.
   constexpr double divisionInstructions = 4;
-  for (auto [dimension, positions] : {std::pair(fast, accesses), std::pair(slow, chunks)})
+  for (auto [dimension, positions] :
+       {std::pair(fast, accesses), std::pair(slow, chunks)})
     for (const sym::Term &term : access.element.offset.getTerms())
       if (const sym::Atom &atom = term.factors.front();
           atom.getKind() != sym::AtomKind::Symbol &&

@@ -108,10 +108,12 @@ static SmallVector<Loops> groupLoops(const Problem &problem,
     if (isReduction != problem.loops[inner].isReduction)
       return false;
     if (isReduction && isOrdered &&
-        (inner < outer || any_of(seq(outer + 1, inner), [&](unsigned between) {
-           return problem.loops[between].isReduction &&
-                  !is_contained(trivial, between);
-         })))
+        (inner < outer || any_of(
+                              seq(outer + 1, inner),
+                              [&](unsigned between) {
+                                return problem.loops[between].isReduction &&
+                                       !is_contained(trivial, between);
+                              })))
       return false;
     auto mayBeContiguous = [&](const Pattern &pattern) {
       return pattern.strides[outer] % extents[inner] == 0 &&
@@ -377,12 +379,13 @@ Space::Space(const Problem &original, const Target &target)
   Accesses accesses;
   accesses.reserve(patterns.size());
   for (auto [index, pattern] : enumerate(patterns))
-    accesses.push_back(describeAccess(*this, pattern,
-                                      pattern.isWrite
-                                          ? problem->writes[index].element
-                                          : problem->nodes[pattern.node].element,
-                                      target));
-  ArrayRef<Access> reads = ArrayRef(accesses).drop_front(problem->writes.size());
+    accesses.push_back(
+        describeAccess(*this, pattern,
+                       pattern.isWrite ? problem->writes[index].element
+                                       : problem->nodes[pattern.node].element,
+                       target));
+  ArrayRef<Access> reads =
+      ArrayRef(accesses).drop_front(problem->writes.size());
   chooseWidths(*this, accesses);
   for (const Access &read : reads)
     findReuse(*this, read);

@@ -54,7 +54,8 @@ plan::Bound ThreadTile::isLeader() const {
 void ThreadTile::moveTo(unsigned axis, const Expr &step) {
   const AxisTile &tile = schedule.tiles[axis];
   Place &place = places[axis];
-  place.origin = (tile.parts == 1 ? step : step * tile.parts + part) * tile.block;
+  place.origin =
+      (tile.parts == 1 ? step : step * tile.parts + part) * tile.block;
   place.first = place.origin + place.corner;
 }
 

@@ -62,7 +62,8 @@ public:
   Point getPoint(const Coordinates &coordinates) const;
   /// From the origin.
   Expr getOffset(unsigned axis, int64_t coordinate) const;
-  /// The point's number among those along `axes`, of which the first is fastest.
+  /// The point's number among those along `axes`, of which the first is
+  /// fastest.
   size_t getIndex(llvm::ArrayRef<unsigned> axes,
                   const Coordinates &coordinates) const;
 

@@ -25,8 +25,8 @@ static bool isRebuilt(Operation *op) {
 }
 
 /// A thread runs its iterations op by op, and one that is out of range repeats
-/// the thread's first. That is harmless if all of them take the same way to each
-/// write, and no write is cumulative.
+/// the thread's first. That is harmless if all of them take the same way to
+/// each write, and no write is cumulative.
 static bool isUniform(const Band &band, const Axis &axis,
                       ArrayRef<const Access *> accesses) {
   DenseSet<Value> varying = findVaryingValues(axis.counter);
@@ -59,15 +59,15 @@ static double getNewSectors(const Access &access, const Axis &axis,
   }
   SmallVector<int64_t> strides = type.getStridesAndOffset().first;
   double elements = 0;
-  for (auto [i, subscript] : llvm::enumerate(
-           ArrayRef(subscripts).take_front(strides.size()))) {
+  for (auto [i, subscript] :
+       llvm::enumerate(ArrayRef(subscripts).take_front(strides.size()))) {
     // A quotient or remainder mostly changes slowly.
     Expr slope = analysis.indices.getSlope(subscript, axis.counter).value_or(1);
     double stride = static_cast<double>(strides[i]);
     if (ShapedType::isDynamic(strides[i]))
       stride = i + 1 == strides.size() ? 1 : sectorBytes;
-    elements += stride *
-                static_cast<double>(analysis.guesses.get(slope * axis.step));
+    elements +=
+        stride * static_cast<double>(analysis.guesses.get(slope * axis.step));
   }
   return std::min(std::abs(elements) *
                       static_cast<double>(getElementBytes(access.memref)) /

@@ -33,7 +33,8 @@ Value BodyEmitter::lookup(Value value, Iteration &iteration) {
   known = getOnHost(value);
   if (Type type = getKernelType(value.getType()); type != value.getType()) {
     OpBuilder host(launch);
-    known = memref::MemorySpaceCastOp::create(host, value.getLoc(), type, known);
+    known =
+        memref::MemorySpaceCastOp::create(host, value.getLoc(), type, known);
   }
   return known;
 }
@@ -93,7 +94,8 @@ SmallVector<Bounds, 1> BodyEmitter::emitBounds(Operation *op,
                                                Iteration &iteration) {
   SmallVector<Bounds, 1> bounds;
   auto addAffine = [&](AffineMap lower, ValueRange lowerOperands,
-                       AffineMap upper, ValueRange upperOperands, int64_t step) {
+                       AffineMap upper, ValueRange upperOperands,
+                       int64_t step) {
     bounds.push_back(
         {combine<arith::MaxSIOp>(emitAffine(lower, lowerOperands, iteration)),
          combine<arith::MinSIOp>(emitAffine(upper, upperOperands, iteration)),
@@ -115,7 +117,8 @@ SmallVector<Bounds, 1> BodyEmitter::emitBounds(Operation *op,
       return getValueOrCreateConstantIndexOp(builder, op->getLoc(), bound);
     };
     auto counted = cast<LoopLikeOpInterface>(op);
-    auto lowers = *counted.getLoopLowerBounds(), steps = *counted.getLoopSteps();
+    auto lowers = *counted.getLoopLowerBounds(),
+         steps = *counted.getLoopSteps();
     auto uppers = *counted.getLoopUpperBounds();
     for (auto [lower, upper, step] : llvm::zip_equal(lowers, uppers, steps))
       bounds.push_back({read(lower), read(upper), read(step)});
@@ -132,7 +135,8 @@ void BodyEmitter::clone(Operation *op, Iteration &iteration) {
   Operation *copy = builder.cloneWithoutRegions(*op, iteration.values);
   for (Value result : copy->getResults())
     result.setType(getKernelType(result.getType()));
-  for (auto [from, to] : llvm::zip_equal(op->getRegions(), copy->getRegions())) {
+  for (auto [from, to] :
+       llvm::zip_equal(op->getRegions(), copy->getRegions())) {
     builder.createBlock(&to);
     for (BlockArgument argument : from.getArguments())
       iteration.values.map(
@@ -144,7 +148,9 @@ void BodyEmitter::clone(Operation *op, Iteration &iteration) {
 
 void BodyEmitter::emitOnce(Operation *op, Iteration &iteration) {
   auto get = [&](Value value) { return lookup(value, iteration); };
-  auto set = [&](Value value) { iteration.values.map(op->getResult(0), value); };
+  auto set = [&](Value value) {
+    iteration.values.map(op->getResult(0), value);
+  };
   auto apply = [&](auto mapped) {
     return emitAffine(mapped.getMap(), mapped.getMapOperands(), iteration);
   };
@@ -155,7 +161,8 @@ void BodyEmitter::emitOnce(Operation *op, Iteration &iteration) {
         set(combine<arith::MaxSIOp>(apply(max)));
       })
       .Case([&](affine::AffineLoadOp load) {
-        set(memref::LoadOp::create(builder, get(load.getMemRef()), apply(load)));
+        set(memref::LoadOp::create(builder, get(load.getMemRef()),
+                                   apply(load)));
       })
       .Case([&](affine::AffineStoreOp store) {
         SmallVector<Value> subscripts = apply(store);
@@ -173,7 +180,8 @@ void BodyEmitter::emitOnce(Operation *op, Iteration &iteration) {
         vector::StoreOp::create(builder, get(store.getValue()), memref,
                                 subscripts);
       })
-      // Outlining would give the kernel a global of its own, so the host names it.
+      // Outlining would give the kernel a global of its own, so the host names
+      // it.
       .Case([](memref::GetGlobalOp) {})
       .Default([&](Operation *) { clone(op, iteration); });
 }
@@ -243,9 +251,9 @@ void BodyEmitter::emitBranch(Operation *op, Iterations iterations) {
     llvm::append_range(types, op->getResultTypes());
   llvm::append_range(types, ValueRange(before).getTypes());
   bool hasElse = !types.empty() || !op->getRegion(1).empty();
-  auto branch = scf::IfOp::create(builder, types,
-                                  combine<arith::AndIOp>(conditions),
-                                  /*addThenBlock=*/true, hasElse);
+  auto branch =
+      scf::IfOp::create(builder, types, combine<arith::AndIOp>(conditions),
+                        /*addThenBlock=*/true, hasElse);
   for (unsigned side = 0; side < (hasElse ? 2U : 1U); ++side) {
     builder.setInsertionPointToStart(&branch->getRegion(side).front());
     distribute(before, {}, iterations, carried);
@@ -354,7 +362,8 @@ void BodyEmitter::emitLoop(Operation *op, Iterations iterations) {
   }
   distribute(ValueRange(values).take_back(reductions.empty() ? values.size()
                                                              : carried.size()),
-             body.getArguments().drop_front(bounds.size()), iterations, carried);
+             body.getArguments().drop_front(bounds.size()), iterations,
+             carried);
   SmallVector<Value> yielded = emitBlock(body, iterations);
   if (!reductions.empty())
     for (auto [i, value] : llvm::enumerate(yielded))

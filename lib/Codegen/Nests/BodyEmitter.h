@@ -26,7 +26,8 @@ struct Bounds {
 };
 
 /// Copies ops once for each iteration, sharing what is the same for several.
-/// Affine ops are lowered on the way, since thread ids are no affine dimensions.
+/// Affine ops are lowered on the way, since thread ids are no affine
+/// dimensions.
 class BodyEmitter {
 public:
   using Iterations = llvm::MutableArrayRef<Iteration>;
@@ -49,8 +50,9 @@ private:
                                         Iteration &iteration);
   mlir::Value emitAffine(mlir::AffineExpr expr, unsigned numDims,
                          mlir::ValueRange operands);
-  llvm::SmallVector<mlir::Value>
-  emitAffine(mlir::AffineMap map, mlir::ValueRange operands, Iteration &iteration);
+  llvm::SmallVector<mlir::Value> emitAffine(mlir::AffineMap map,
+                                            mlir::ValueRange operands,
+                                            Iteration &iteration);
   template <typename CombineOp>
   mlir::Value combine(mlir::ValueRange values);
 

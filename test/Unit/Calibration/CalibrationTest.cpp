@@ -33,7 +33,8 @@ static std::vector<Sample> makeSamples() {
           {{features},
            PhysicalFormula::computeUs(truth.hybrid.physical.data(), features,
                                       getTarget()),
-           "copy", std::to_string(elements),
+           "copy",
+           std::to_string(elements),
            "family" + std::to_string(llvm::Log2_64(elements) % 3)});
     }
   return samples;
@@ -47,10 +48,9 @@ static Times getErrors(llvm::ArrayRef<Sample> measured) {
   std::vector<Sample> truth = makeSamples();
   Times errors{};
   for (size_t kind = 0; kind < std::size(modelKinds); ++kind)
-    errors[kind] =
-        computeScore(truth, [&](size_t i) {
-          return predictAll(truth[i], fitted, getTarget())[kind];
-        }).medianError;
+    errors[kind] = computeScore(truth, [&](size_t i) {
+                     return predictAll(truth[i], fitted, getTarget())[kind];
+                   }).medianError;
   return errors;
 }
 

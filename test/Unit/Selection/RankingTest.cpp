@@ -87,7 +87,8 @@ TEST_F(RankingTest, ListsAllOthersFastestFirst) {
 }
 
 TEST_F(RankingTest, CostsFewInFullAndAccountsForAll) {
-  Problem problem = getMatmul(1400, 1400, 600);
+  // A ragged problem takes so long to cost that its shortlist may be of one.
+  Problem problem = getMatmul(1536, 1536, 512);
   std::vector<Config> configs = enumerate(problem);
   configs.push_back({{256, 256, 8}});
   Ranking ranking = cantFail(rank(problem, configs, {1, /*explain=*/true}));
