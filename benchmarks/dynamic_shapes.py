@@ -98,10 +98,9 @@ def report(work: Path) -> None:
         worst = min(shares, key=shares.__getitem__)
         mean = geometric_mean(shares.values())
         print(f"| {kind} | {len(shares)} | **{mean:.3f}** | {shares[worst]:.2f} | {worst} |")
-        details += (
-            f"| {kind} | {size} | {both['static']:.1f} | {both['dynamic']:.1f} | {shares[size]:.2f} |"
-            for size, both in sizes.items()
-        )
+        for size, both in sizes.items():
+            cells = f"{both['static']:.1f} | {both['dynamic']:.1f} | {shares[size]:.2f}"
+            details.append(f"| {kind} | {size} | {cells} |")
     print("", *details, sep="\n")
     print(f"\nAll {len(results)} cases gave right results on {results[0]['device']}.")
 

@@ -87,8 +87,8 @@ TEST_F(RankingTest, ListsAllOthersFastestFirst) {
 }
 
 TEST_F(RankingTest, CostsFewInFullAndAccountsForAll) {
-  // A ragged problem takes so long to cost that its shortlist may be of one.
-  Problem problem = getMatmul(1536, 1536, 512);
+  // Large tiles take so long to cost that their shortlist may be of one.
+  Problem problem = getMatmul(128, 128, 128);
   std::vector<Config> configs = enumerate(problem);
   configs.push_back({{256, 256, 8}});
   Ranking ranking = cantFail(rank(problem, configs, {1, /*explain=*/true}));
