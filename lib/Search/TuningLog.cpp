@@ -157,28 +157,42 @@ Expected<TuningEntry> tilecast::parseTuningEntry(StringRef line) {
 // Reading
 //===----------------------------------------------------------------------===//
 
+/// The object that `text` starts with, or nothing if it is not closed. Giving
+/// up on deep ones bounds how many calls on one line can read the same
+/// character.
+static StringRef takeObject(StringRef text) {
+  constexpr int maxDepth = 8;
+  int depth = 0;
+  bool inString = false;
+  for (size_t at = 0; at < text.size(); ++at) {
+    char c = text[at];
+    if (c == '"')
+      inString = !inString;
+    else if (inString)
+      at += c == '\\';
+    else if (c == '\\' || (c == '{' && ++depth > maxDepth))
+      break;
+    else if (c == '}' && --depth == 0)
+      return text.take_front(at + 1);
+  }
+  return {};
+}
+
 /// Finds the whole entries in a damaged line. There are some if one log was cut
 /// off, and another was joined to it.
 static std::vector<TuningEntry> salvage(StringRef line) {
-  // Quotes in strings are escaped, so few other places look like a start.
-  constexpr size_t maxStarts = 32;
-  SmallVector<size_t> starts;
-  for (size_t at = line.find("{\"");
-       at != StringRef::npos && starts.size() < maxStarts;
-       at = line.find("{\"", at + 1))
-    starts.push_back(at);
-  starts.push_back(line.size());
-
   std::vector<TuningEntry> entries;
-  for (auto [index, start] : enumerate(starts))
-    for (size_t end : drop_begin(starts, index + 1)) {
-      StringRef text = line.slice(start, end);
-      text = text.take_front(text.rfind('}') + 1);
-      if (auto entry = expectedToOptional(parseTuningEntry(text))) {
-        entries.push_back(std::move(*entry));
-        break;
-      }
+  // Quotes in strings are escaped, so few other places look like a start.
+  for (size_t at = line.find("{\""); at != StringRef::npos;
+       at = line.find("{\"", at + 1)) {
+    StringRef text = takeObject(line.drop_front(at));
+    if (!text.contains(versionKey))
+      continue;
+    if (auto entry = expectedToOptional(parseTuningEntry(text))) {
+      entries.push_back(std::move(*entry));
+      at += text.size() - 1;
     }
+  }
   return entries;
 }
 

@@ -27,6 +27,7 @@ Constraints tilecast::getConstraints(const SelectionOptions &options,
 
 Expected<Ranking> GroupRanker::search(const Problem &problem,
                                       const Constraints &constraints,
+                                      const History &history,
                                       size_t count) const {
   std::unique_ptr<Generator> generator =
       createGenerator(problem, model.getTarget());
@@ -36,17 +37,20 @@ Expected<Ranking> GroupRanker::search(const Problem &problem,
   constraints.apply(configs, options.explain ? &dropped : nullptr);
   if (configs.empty() && constraints.hasPatterns())
     return makeError("the constraints leave no candidate");
-  Measurements measurements(problem, model.getTarget(), options);
-  measurements.dropWrong(configs, options.explain ? &dropped : nullptr);
-  Expected<Ranking> ranking = rankConfigs(problem, *generator, configs, model,
-                                          {count, options.explain});
+  auto rankAll = [&](ArrayRef<Config> some) {
+    return rankConfigs(problem, *generator, some, model,
+                       {count, options.explain});
+  };
+  Expected<Ranking> ranking =
+      history.rank(configs, rankAll, options.explain ? &dropped : nullptr);
   if (!ranking)
     return ranking;
   for (DroppedConfig &config : dropped)
     ranking->rejected.push_back({std::move(config.config),
                                  Rejection::Cause::Excluded,
                                  std::move(config.reason)});
-  measurements.preferWinner(*ranking, *generator, constraints, model);
+  Measurements(problem, model.getTarget(), options)
+      .preferWinner(*ranking, *generator, constraints, history, model);
   return ranking;
 }
 
@@ -60,10 +64,12 @@ Expected<RankedGroup> GroupRanker::rank(Operation *anchor,
       getConstraints(options, anchor, problem.loops.size());
   auto [entry, isNew] = searches.try_emplace(problem.str() + constraints.str());
   Search &found = entry->second;
-  if (isNew)
-    if (llvm::Error error =
-            search(problem, constraints, options.count).moveInto(found.ranking))
+  if (isNew) {
+    History history(problem, model.getTarget(), options);
+    if (llvm::Error error = search(problem, constraints, history, options.count)
+                                .moveInto(found.ranking))
       found.failure = toString(std::move(error));
+  }
   if (found.ranking.best.empty())
     return llvm::createStringError(found.failure);
   return RankedGroup{std::move(*group), &found.ranking};
@@ -83,15 +89,16 @@ const Ranking &GroupRanker::coverSizes(const RankedGroup &ranked) {
   if (!isNew)
     return entry->second;
 
+  History history(problem, model.getTarget(), options);
   size_t numMeasured = 0;
   auto searchAt = [&](const Problem &sample) {
     Expected<Ranking> ranking =
-        search(sample, constraints, candidatesPerSample);
+        search(sample, constraints, history, candidatesPerSample);
     numMeasured += ranking && ranking->best.front().measured;
     return ranking;
   };
   std::optional<Config> config =
-      chooseVariants(problem, expected, searchAt, model, options);
+      chooseVariants(problem, expected, history, searchAt, model, options);
   if (config)
     if (auto ranking = llvm::expectedToOptional(
             rankAtTypicalSizes(problem, *config, model, options)))

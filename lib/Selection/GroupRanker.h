@@ -14,6 +14,8 @@
 
 namespace tilecast {
 
+struct History;
+
 /// Some ops, and the best kernels for them.
 struct RankedGroup {
   TileableGroup group;
@@ -54,7 +56,7 @@ private:
 
   llvm::Expected<Ranking> search(const Problem &problem,
                                  const Constraints &constraints,
-                                 size_t count) const;
+                                 const History &history, size_t count) const;
 
   Matcher matcher;
   const TimeModel &model;

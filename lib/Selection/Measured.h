@@ -8,9 +8,38 @@
 #ifndef TILECAST_LIB_SELECTION_MEASURED_H
 #define TILECAST_LIB_SELECTION_MEASURED_H
 
+#include "tilecast/Selection/Samples.h"
 #include "tilecast/Selection/Selection.h"
 
+#include <map>
+#include <set>
+
 namespace tilecast {
+
+/// What the options' tuning log, if there is one, knows of an op's kernels: in
+/// its buckets, or at any sizes if it has run-time ones.
+struct History {
+  History(const Problem &problem, const Target &target,
+          const SelectionOptions &options);
+
+  /// Ranks those of `configs` that are not wrong; and those that failed only if
+  /// no other is legal.
+  llvm::Expected<Ranking>
+  rank(llvm::ArrayRef<Config> configs,
+       llvm::function_ref<llvm::Expected<Ranking>(llvm::ArrayRef<Config>)>
+           rankAll,
+       std::vector<DroppedConfig> *dropped) const;
+
+  /// Gives the cells a sample in each bucket that has a time.
+  void addSamples(Samples &samples, const Target &target,
+                  const Buckets &buckets) const;
+
+  std::set<Config> wrong;
+  /// Those that faulted or hung, and have no time.
+  std::set<Config> failed;
+  /// By whether it is aligned, and its sizes: the problem where it has a time.
+  std::map<std::pair<bool, Tile>, Problem> timed;
+};
 
 /// What the options' tuning log, if there is one, knows of a problem at its
 /// typical sizes.
@@ -19,19 +48,13 @@ public:
   Measurements(const Problem &problem, const Target &target,
                const SelectionOptions &options);
 
-  /// Drops those that gave a wrong result, unless that would leave none: then
-  /// it is the check that is in doubt.
-  void dropWrong(std::vector<Config> &configs,
-                 std::vector<DroppedConfig> *dropped) const;
-
-  /// Puts the fastest that is still legal, and that `constraints` allow, first.
+  /// Puts the fastest that is still legal, not wrong, and that `constraints`
+  /// allow, first.
   void preferWinner(Ranking &ranking, const Generator &generator,
-                    const Constraints &constraints,
+                    const Constraints &constraints, const History &history,
                     const TimeModel &model) const;
 
 private:
-  bool isWrong(const Config &config) const;
-
   const Problem &problem;
   const SelectionOptions &options;
   TuningKey key;

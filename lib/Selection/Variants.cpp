@@ -13,6 +13,8 @@
 
 #include "Variants.h"
 
+#include "Measured.h"
+
 #include "tilecast/Codegen/Variants.h"
 #include "tilecast/Selection/CostedPlan.h"
 
@@ -207,10 +209,12 @@ VariantChooser::assemble(ArrayRef<Kernel> kernels,
 
 std::optional<Config>
 tilecast::chooseVariants(const Problem &problem, const SizeBox &expected,
-                         SampleSearch search, const TimeModel &model,
+                         const History &history, SampleSearch search,
+                         const TimeModel &model,
                          const SelectionOptions &options) {
-  VariantChooser chooser(problem,
-                         getSamples(problem, expected, options.buckets), model);
+  Samples samples = getSamples(problem, expected, options.buckets);
+  history.addSamples(samples, model.getTarget(), options.buckets);
+  VariantChooser chooser(problem, std::move(samples), model);
   std::vector<Kernel> kernels = chooser.findCandidates(search);
   // What was measured to be faster is worth a kernel, if only in one column. It
   // is known only at these samples.

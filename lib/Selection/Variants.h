@@ -13,6 +13,8 @@
 
 namespace tilecast {
 
+struct History;
+
 /// A runner-up at one size is often the better kernel for its neighbours.
 inline constexpr size_t candidatesPerSample = 3;
 
@@ -23,11 +25,10 @@ using SampleSearch =
 /// A configuration that has, with its variants, at most `options.maxVariants`
 /// kernels, which together are the fastest over `expected`. Nothing if no
 /// candidate is legal for all sizes.
-std::optional<Config> chooseVariants(const Problem &problem,
-                                     const SizeBox &expected,
-                                     SampleSearch search,
-                                     const TimeModel &model,
-                                     const SelectionOptions &options);
+std::optional<Config>
+chooseVariants(const Problem &problem, const SizeBox &expected,
+               const History &history, SampleSearch search,
+               const TimeModel &model, const SelectionOptions &options);
 
 /// The cost of a configuration, which may have variants, at the typical sizes.
 llvm::Expected<Ranking> rankAtTypicalSizes(const Problem &problem,

@@ -98,11 +98,13 @@ public:
 
   Error tuneHere();
   Error exchangeShards();
-  void printResults() const;
+  void printResults(const Buckets &buckets) const;
 
 private:
   bundle::Bundle planRound(size_t batchSize);
   size_t countRemaining(const TuningTask &task) const;
+  std::set<Config> findWrong(const TuningTask &task,
+                             const Buckets &buckets) const;
   Error record(ArrayRef<TuningEntry> entries);
   Error takeMeasurements(ArrayRef<std::string> paths);
 
@@ -209,14 +211,17 @@ Error Tuner::takeMeasurements(ArrayRef<std::string> paths) {
         !sys::fs::equivalent(path, logPath))
       if (Error error = found.read(path, warn))
         return error;
-  std::vector<TuningEntry> fresh;
-  for (const TuningEntry &entry : found.getEntries())
-    if (none_of(log.lookup(entry.key), [&](auto *e) { return *e == entry; }))
-      fresh.push_back(entry);
-  if (Error error = record(fresh))
+  TuningLog fresh;
+  for (const TuningEntry &entry : found.getEntries()) {
+    auto isSame = [&](const TuningEntry *other) { return *other == entry; };
+    if (none_of(log.lookup(entry.key), isSame) &&
+        none_of(fresh.lookup(entry.key), isSame))
+      fresh.add(entry);
+  }
+  if (Error error = record(fresh.getEntries()))
     return error;
-  errs() << formatv("took {0} new measurements into {1}\n", fresh.size(),
-                    logPath);
+  errs() << formatv("took {0} new measurements into {1}\n",
+                    fresh.getEntries().size(), logPath);
   return Error::success();
 }
 
@@ -282,23 +287,42 @@ Error Tuner::exchangeShards() {
 // The command
 //===----------------------------------------------------------------------===//
 
-void Tuner::printResults() const {
+/// What selection passes over: it is wrong in the task's buckets, or, with
+/// run-time sizes, at any sizes in one of the forms that the op is tuned in.
+std::set<Config> Tuner::findWrong(const TuningTask &task,
+                                  const Buckets &buckets) const {
+  std::set<Config> wrong;
+  for (const TuningEntry &entry : log.getEntries()) {
+    if (!entry.isWrong())
+      continue;
+    auto isOfSameOp = [&](const TuningTask &other) {
+      TuningKey key = entry.key;
+      key.sizes = other.key.sizes;
+      return other.group.anchor == task.group.anchor && key == other.key;
+    };
+    if (task.group.problem.parameters.empty()
+            ? entry.key.str(buckets) == task.key.str(buckets)
+            : any_of(tasks, isOfSameOp))
+      wrong.insert(entry.config);
+  }
+  return wrong;
+}
+
+void Tuner::printResults(const Buckets &buckets) const {
   if (tasks.empty() && formatOption == Format::Table)
     outs() << "There is no kernel to tune.\n";
   for (const TuningTask &task : tasks) {
-    std::set<Config> tried, wrong;
+    std::set<Config> tried;
     std::map<Config, double> times;
     for (const TuningEntry *entry : log.lookup(task.key)) {
       tried.insert(entry->config);
-      if (entry->isWrong())
-        wrong.insert(entry->config);
       if (entry->timeUs) {
         double &time =
             times.try_emplace(entry->config, *entry->timeUs).first->second;
         time = std::min(time, *entry->timeUs);
       }
     }
-    for (const Config &config : wrong)
+    for (const Config &config : findWrong(task, buckets))
       times.erase(config);
     auto best = min_element(times, less_second());
     auto pick = times.find(task.points.front().config);
@@ -404,6 +428,6 @@ static LogicalResult run() {
   if (failed(report(shardDirectory.empty() ? tuner.tuneHere()
                                            : tuner.exchangeShards())))
     return failure();
-  tuner.printResults();
+  tuner.printResults(options.buckets);
   return success();
 }

@@ -170,6 +170,15 @@ TEST(TuningLog, LosesNothingThatIsJoinedToACutOffLog) {
   EXPECT_THAT(Parsed(first + second).times, ElementsAre(1, 2));
 }
 
+TEST(TuningLog, FindsEveryEntryOfALongLine) {
+  std::string line;
+  for (int start = 0; start < 100; ++start)
+    line += "{\"a\":";
+  for (int entry = 0; entry < 100; ++entry)
+    line += print(getEntry(1));
+  EXPECT_THAT(Parsed(line).times, SizeIs(100));
+}
+
 TEST(TuningLog, SumsUpAFileThatIsNoLog) {
   std::string text;
   for (int line = 0; line < 50; ++line)
