@@ -1,7 +1,7 @@
 """Runs clang-tidy in parallel, skipping the files that passed before and have not changed.
 
 Nearly all of clang-tidy's time goes into loading MLIR's headers. So the sources of a directory
-are checked as one translation unit, and only those that it complains about are checked alone.
+are checked as one translation unit, and only those that it complains about are checked apart.
 """
 
 import argparse
@@ -106,15 +106,17 @@ def main() -> int:
             batches[source.parent, commands[source].partition(" -o ")[0]].append(source)
 
     def check(batch: list[Path]) -> None:
-        while batch and (findings := run_clang_tidy(batch, build)):
-            if len(batch) == 1:
-                print(findings, end="", flush=True)
-                return
-            for source in find_suspects(batch, findings, build):
-                check([source])
-                batch.remove(source)
-        for source in batch:
-            stamps[source].touch()
+        if not (findings := run_clang_tidy(batch, build)):
+            for source in batch:
+                stamps[source].touch()
+        elif len(batch) == 1:
+            print(findings, end="", flush=True)
+        else:
+            suspects = find_suspects(batch, findings, build)
+            if len(suspects) == len(batch):
+                suspects = batch[::2]
+            check(suspects)
+            check([source for source in batch if source not in suspects])
 
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         list(pool.map(check, sorted(batches.values(), key=len, reverse=True)))
