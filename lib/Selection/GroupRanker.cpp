@@ -11,6 +11,7 @@
 #include "Variants.h"
 
 #include "mlir/Interfaces/FunctionInterfaces.h"
+#include "tilecast/Selection/TuningKey.h"
 #include "tilecast/Support/Error.h"
 
 using namespace mlir;
@@ -23,6 +24,17 @@ Constraints tilecast::getConstraints(const SelectionOptions &options,
   return options.constraints.forOp(op->getName().getStringRef(),
                                    function ? function.getName() : "",
                                    numLoops);
+}
+
+/// The same for problems that are ranked alike. The model is blind to the
+/// values of constants, but a tuning log is not.
+static std::string getKey(const Problem &problem,
+                          const Constraints &constraints, const Target &target,
+                          const SelectionOptions &options) {
+  std::string key = problem.str() + constraints.str();
+  if (options.tuningLog)
+    key += computeTuningKey(problem, target).form;
+  return key;
 }
 
 Expected<Ranking> GroupRanker::search(const Problem &problem,
@@ -62,7 +74,8 @@ Expected<RankedGroup> GroupRanker::rank(Operation *anchor,
   const Problem &problem = group->problem;
   Constraints constraints =
       getConstraints(options, anchor, problem.loops.size());
-  auto [entry, isNew] = searches.try_emplace(problem.str() + constraints.str());
+  auto [entry, isNew] = searches.try_emplace(
+      getKey(problem, constraints, model.getTarget(), options));
   Search &found = entry->second;
   if (isNew) {
     History history(problem, model.getTarget(), options);
@@ -82,7 +95,7 @@ const Ranking &GroupRanker::coverSizes(const RankedGroup &ranked) {
   Constraints constraints =
       getConstraints(options, ranked.group.anchor, problem.loops.size());
   SizeBox expected = getExpectedExtents(ranked.group, options.buckets);
-  std::string key = problem.str() + constraints.str();
+  std::string key = getKey(problem, constraints, model.getTarget(), options);
   for (auto [min, max] : expected)
     key += llvm::formatv(" {0}-{1}", min, max);
   auto [entry, isNew] = covers.try_emplace(key, *ranked.ranking);
